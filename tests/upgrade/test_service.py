@@ -1,0 +1,70 @@
+"""The bucket and the Redis of release 0.1.0, under today's services."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from tests.marks import mark
+from tests.stack import Api, Stack, eventually, logo_path
+from tests.upgrade.released import FOLDER, QUERY, SHOWN, as_released
+
+
+@pytest.fixture(scope="module", params=["with its Redis", "without its Redis"])
+def upgraded(request, tmp_path_factory):
+    stack = Stack(tmp_path_factory.mktemp("upgraded"), lease_seconds=2)
+    if request.param == "with its Redis":
+        shutil.copytree(FOLDER / "redis", stack.folder / "redis")
+    with stack.backing:
+        stack.store.bucket.create()
+        for path in (FOLDER / "bucket").rglob("*"):
+            if path.is_file():
+                name = path.relative_to(FOLDER / "bucket").as_posix()
+                stack.store.bucket.put(name, path.read_bytes())
+    with stack:
+        eventually(lambda: len(stack.api.answers("/v1/collections")["collections"]) == 4)
+        yield stack
+
+
+@pytest.mark.parametrize("kind", ["logos", "watches"])
+def test_records_are_the_same(upgraded, kind):
+    assert as_released(upgraded.api.listed("register", kind), SHOWN[kind]) == SHOWN[kind]
+
+
+def test_files_are_the_same(upgraded):
+    for logo in SHOWN["logos"]:
+        file = upgraded.api.request("GET", logo_path("register", logo["id"]) + "/image").data
+        assert hashlib.sha256(file).hexdigest() == logo["sha256"]
+
+
+def test_alerts_keep_their_ids_and_dismissals(upgraded):
+    def essence(alerts):
+        return {a["id"]: (a["watch"], a["logo_id"], a["score"], a["dismissed"]) for a in alerts}
+
+    assert {alert["dismissed"] for alert in SHOWN["alerts"]} == {True, False}
+    eventually(
+        lambda: essence(upgraded.api.listed("register", "alerts")) == essence(SHOWN["alerts"])
+    )
+
+
+@pytest.mark.parametrize("method", SHOWN["lists"])
+def test_lists_are_the_same(upgraded, method):
+    expected = SHOWN["lists"][method]
+    assert as_released(upgraded.api.search("register", QUERY, method=method), expected) == expected
+
+
+def test_keys_and_webhooks_are_the_same(upgraded):
+    for kind in ("keys", "webhooks"):
+        assert upgraded.api.get(f"/v1/{kind}") == SHOWN[kind]
+    assert Api(upgraded.url, SHOWN["search_key"]).search("register", QUERY)
+
+
+def test_an_emptied_collection_is_still_there(upgraded):
+    assert upgraded.api.get("/v1/collections/emptied")["count"] == 0
+
+
+def test_writes_that_were_waiting_take_effect(upgraded):
+    eventually(lambda: len(upgraded.api.listed("waiting")) == 2)
+    metadata = {logo["id"]: logo["metadata"] for logo in upgraded.api.listed("waiting")}
+    assert metadata == {"a.png": {"owner": "Acme"}, "single": {"n": 1}}
+    assert upgraded.api.search("waiting", mark(31))[0]["id"] == "single"
