@@ -17,6 +17,7 @@ ERRORS: dict[str, tuple[int, str]] = {
     "canceled": (409, "The job was canceled"),
     "not_cancelable": (409, "The job can no longer be canceled"),
     "idempotency_conflict": (409, "The Idempotency-Key was used for another request"),
+    "id_taken": (409, "A different image is stored under the id that the file's name gives"),
     "file_too_large": (413, "The file is too large"),
     "image_too_large": (413, "The image has too many pixels"),
     "archive_too_large": (413, "The archive holds too much"),

@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -51,6 +52,20 @@ class Condition(BaseModel):
 
 Test = Scalar | list[Scalar] | Condition
 Filter = dict[str, Test]
+
+
+class UnknownField(BaseModel):
+    field: str
+    nearest: str | None = Field(description="The field of the most similar name that a logo has.")
+
+
+def unknown_fields(filter: Filter, fields: Collection[str]) -> list[UnknownField]:
+    """The fields that `filter` tests and that are not among `fields`."""
+    return [
+        UnknownField(field=name, nearest=next(iter(get_close_matches(name, fields, 1, 0)), None))
+        for name in filter
+        if name not in fields
+    ]
 
 
 def holds(filter: Filter, metadata: Mapping[str, Any]) -> bool:

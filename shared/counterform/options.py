@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar, get_args
 
-import orjson
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -20,7 +19,6 @@ from counterform.errors import CounterformError, explain_invalid
 from counterform.filters import Filter
 
 MAX_IMAGE_BYTES = 256 * 2**20  # an uncompressed 600 dpi A4 page at 16 bits a channel is 209 MB
-MAX_METADATA_BYTES = 16 * 2**10
 MAX_LIMIT = 1000
 
 MethodName = Literal["parts", "border-all", "border-one", "no-border"]
@@ -65,16 +63,6 @@ def _check_box(box: Box) -> Box:
     return box
 
 
-def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
-    try:
-        size_bytes = len(orjson.dumps(metadata))
-    except TypeError as error:
-        raise ValueError(f"must be plain JSON ({error})") from error
-    if size_bytes > MAX_METADATA_BYTES:
-        raise ValueError(f"takes {size_bytes:,} bytes as JSON; the limit is {MAX_METADATA_BYTES:,}")
-    return metadata
-
-
 def _name_weights(value: Any) -> Any:
     if not isinstance(value, list | tuple):
         return value
@@ -90,7 +78,6 @@ Crop = Annotated[
     WithJsonSchema({"type": "string", "pattern": r"^\d+,\d+,\d+,\d+$"}),
 ]
 LogoId = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^/]+$")]
-Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
 Score = Annotated[float, Field(ge=0, le=1)]
 Weights = Annotated[
     dict[FeatureName, Annotated[float, Field(ge=0, le=1e9)]], BeforeValidator(_name_weights)

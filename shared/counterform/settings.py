@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field, FilePath, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from counterform.errors import CounterformError
+from counterform.signals import registry
 
 PREFIX = "COUNTERFORM_"
 DEFAULT_PORT = 8000
@@ -75,6 +76,13 @@ def _check_key(key: SecretStr) -> SecretStr:
     return key
 
 
+def _check_signals(text: str) -> str:
+    names = [name.strip() for name in text.split(",")]
+    if not set(names) <= set(registry.names()):
+        raise ValueError(f"must be some of {', '.join(registry.names())}, divided by commas")
+    return ",".join(names)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -124,6 +132,8 @@ class Settings(_Environment):
     gateway_processes: int = Field(1, ge=1)
     worker_processes: int = Field(default_factory=lambda: min(_cores(), 8), ge=1)
     index_folder: Path = Field(default_factory=lambda: user_cache_path("counterform") / "index")
+
+    signals: Annotated[str, AfterValidator(_check_signals)] | None = None
 
     max_waiting_jobs: int = Field(10_000, ge=1)
     max_archive_bytes: int = Field(2**40, ge=1)

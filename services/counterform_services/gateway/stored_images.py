@@ -15,7 +15,6 @@ from counterform.store.slots import Version
 from counterform_services.gateway.routing import Call
 from counterform_services.gateway.submitting import submit_write
 
-DRAWING_SECONDS = 20
 _THUMBNAILS_AT_ONCE = 16  # they share a queue with searches, which must not wait behind a report
 
 
@@ -75,7 +74,7 @@ def thumbnails(
                     parameters={"shelf": shelf, "id": id},
                 )
         for id, job in jobs.items():
-            if error := call.waiters.wait(job, DRAWING_SECONDS).json("error"):
+            if error := call.waiters.wait_for_drawing(job).json("error"):
                 found[id] = CounterformError(error["code"], error["detail"])
             elif png := store.thumbnails.get(versions[id].pack, id):
                 found[id] = png

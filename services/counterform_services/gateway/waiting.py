@@ -11,6 +11,7 @@ from counterform.store.jobs import Jobs
 
 MOST_WAITERS = 256
 _SLICE_SECONDS = 1
+_DRAWING_SECONDS = 20
 
 
 class Waiters:
@@ -32,6 +33,10 @@ class Waiters:
             return job
         finally:
             self._places.release()
+
+    def wait_for_drawing(self, job: JobRecord) -> JobRecord:
+        """Wait for a thumbnail or a preview that the gateway needs for its own answer."""
+        return self.wait(job, _DRAWING_SECONDS)
 
 
 def no_job(id: str) -> CounterformError:

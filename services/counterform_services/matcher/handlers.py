@@ -1,10 +1,13 @@
 """The matcher's jobs."""
 
 from functools import partial
+from typing import Any
 
 from counterform.api.jobs import Duplicates, SearchResult, Written
 from counterform.api.requests import DuplicatesRequest, SearchRequest
 from counterform.description import Description
+from counterform.filters import Filter, unknown_fields
+from counterform.index import Index
 from counterform.matching import Query, compare
 from counterform.store.alerts import StandingSearch
 from counterform.store.catalogue import BATCH
@@ -27,7 +30,7 @@ def search(replicas: Replicas, work: Work) -> SearchResult:
         matches = index.rank(
             query, limit=request.limit, min_score=request.min_score, filter=request.filter
         )
-    return SearchResult(matches=matches)
+        return SearchResult(matches=matches, **_coverage(index, request.filter))
 
 
 def duplicates(replicas: Replicas, work: Work) -> Duplicates:
@@ -39,7 +42,12 @@ def duplicates(replicas: Replicas, work: Work) -> Duplicates:
             progress=lambda done, total: work.report(done=done, total=total),
         )
         work.store.jobs.renew(work.job, done=len(index), total=len(index))
-    return Duplicates(groups=groups)
+        return Duplicates(groups=groups, **_coverage(index, request.filter))
+
+
+def _coverage(index: Index, filter: Filter | None) -> dict[str, Any]:
+    unknown = unknown_fields(filter, index.fields()) if filter else []
+    return {"searched": index.count(filter), "unknown_fields": unknown}
 
 
 def look_back(replicas: Replicas, work: Work) -> Written:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from counterform.api.resources import Page
 from counterform.errors import Problem
+from counterform.filters import UnknownField
 from counterform.results import Comparison, Match, Segmentation
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled"]
@@ -30,7 +31,16 @@ class ErasedCollection(BaseModel):
     collection: str
 
 
-class SearchResult(BaseModel):
+class Filtered(BaseModel):
+    """What a filter left to search, so that an empty list is never taken for a clear mark."""
+
+    searched: int | None = Field(None, description="How many logos passed the filter.")
+    unknown_fields: list[UnknownField] = Field(
+        default_factory=list, description="The filter's fields that no logo has."
+    )
+
+
+class SearchResult(Filtered):
     matches: list[Match]
 
 
@@ -55,6 +65,7 @@ class BatchResult(BaseModel):
 
     total: int
     added: int
+    replaced: int = Field(0, description="How many of `added` took the place of another image.")
     unchanged: int
     failed: int
     failures: list[Failure] = Field(
@@ -62,7 +73,7 @@ class BatchResult(BaseModel):
     )
 
 
-class Duplicates(BaseModel):
+class Duplicates(Filtered):
     groups: list[list[str]] = Field(description="The ids of each group of near-identical logos.")
 
 

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field, HttpUrl, StringConstraints
 
 from counterform.filters import Filter
+from counterform.metadata import Metadata
 from counterform.options import (
     MAX_LIMIT,
     SAME_MARK,
     ImageOptions,
     LogoId,
     MatchOptions,
-    Metadata,
     Options,
     Score,
     SearchOptions,
@@ -47,6 +47,14 @@ class Paging(Options):
 
 class AddRequest(ImageOptions, Waiting):
     metadata: Metadata = Field(default_factory=dict, description="A JSON object of your own.")
+
+
+class ImportRequest(Waiting):
+    replace: bool = Field(
+        False,
+        description="Let a file replace a different image that is stored under the id which its "
+        "name gives. An id from the CSV always replaces.",
+    )
 
 
 class EditRequest(Options):

@@ -12,7 +12,8 @@ from counterform.files.entries import Archive, Entry
 from counterform.files.ids import default_id
 from counterform.files.sheets import FileFinder, Sheet, SheetRow, without_shared_folder
 from counterform.files.unpacking import open_archive
-from counterform.options import ImageOptions, LogoId, Metadata, parse_options
+from counterform.metadata import Metadata
+from counterform.options import ImageOptions, LogoId, parse_options
 
 SHEET_NAME = "metadata.csv"
 MAX_SHEET_BYTES = 2**30

@@ -13,13 +13,14 @@ from pydantic import PositiveInt
 from counterform.description import Description, Source, describe, load_picture, split
 from counterform.errors import CounterformError
 from counterform.filters import Filter
-from counterform.index import duplicates, ranking, snapshot
+from counterform.index import duplicates, ranking, snapshot, terms
 from counterform.index.block import Block, Entry
 from counterform.index.centroids import Beat, no_beat
 from counterform.index.first_stage import FirstStage
 from counterform.index.merging import merged, merged_columns
 from counterform.matching import Query, make_query
-from counterform.options import LogoId, Metadata, Options, Score, SearchOptions, parse_options
+from counterform.metadata import Metadata
+from counterform.options import LogoId, Options, Score, SearchOptions, parse_options
 from counterform.results import Match
 
 _PENDING_AT_MOST = 4096
@@ -102,6 +103,16 @@ class Index:
 
     def __len__(self) -> int:
         return sum(block.size for block in self._settled().blocks())
+
+    def count(self, filter: Filter | None = None) -> int:
+        """How many logos pass `filter`."""
+        wanted = parse_options(_Selection, {"min_score": None, "filter": filter})
+        return sum(block.size for block in self._settled().blocks(wanted.filter))
+
+    def fields(self) -> set[str]:
+        """The names of the metadata fields that any logo has."""
+        blocks = self._settled().blocks()
+        return {name for block in blocks for name in terms.fields(block.terms, block.alive)}
 
     def __contains__(self, id: object) -> bool:
         if not isinstance(id, str):

@@ -89,6 +89,19 @@ def passing(terms: Terms, filter: Filter, among: Mask) -> Mask:
     return result
 
 
+def fields(terms: Terms, alive: Mask) -> set[str]:
+    """The names of the fields that some living logo has a value for."""
+    names, place = set(), 0
+    while place < terms.keys.size:
+        name = terms.keys.bytes_at(place).split(_TEXT)[0].split(_OTHER)[0]
+        field = _Field(terms, name.decode(errors="surrogatepass"))
+        place = field.places.stop
+        logos = terms.logos.values[terms.logos.starts[field.first] : terms.logos.starts[place]]
+        if alive[logos[:64]].any() or alive[logos].any():
+            names.add(name.decode(errors="surrogatepass"))
+    return names
+
+
 class _Field:
     """The terms of one field. Masks cover these alone, the text terms first."""
 

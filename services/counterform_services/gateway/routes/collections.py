@@ -3,7 +3,7 @@
 from flask import Response
 
 from counterform.api.jobs import BatchResult, ErasedCollection, Job
-from counterform.api.requests import Waiting
+from counterform.api.requests import ImportRequest, Waiting
 from counterform.api.resources import Collection, CollectionList
 from counterform.options import Options
 from counterform.store.packs import ITSELF
@@ -38,11 +38,11 @@ def erase_collection(call: Call[Waiting], collection: str) -> Response:
 @routes.submission(
     "POST /v1/collections/{collection}/imports",
     "write",
-    Waiting,
+    ImportRequest,
     Job[BatchResult],
     files={"archive": True, "csv": False},
 )
-def import_archive(call: Call[Waiting], collection: str) -> Response:
+def import_archive(call: Call[ImportRequest], collection: str) -> Response:
     """Add every logo in a zip or tar, with ids and metadata from an optional CSV.
 
     Without the field `csv`, a `metadata.csv` at the top of the archive is used.

@@ -15,7 +15,6 @@ from counterform_services.gateway.reports.figures import gather_figures
 from counterform_services.gateway.reports.search import Search
 from counterform_services.gateway.reports.spreadsheet import as_csv
 from counterform_services.gateway.routing import Call, Routes
-from counterform_services.gateway.stored_images import DRAWING_SECONDS
 from counterform_services.gateway.waiting import no_job
 
 routes = Routes()
@@ -56,7 +55,8 @@ def _preview(call: Call[ReportRequest]) -> Preview | None:
     [job] = call.store.jobs.get([id])
     if job is None or not may_see(call.key, job):
         raise no_job(id)
-    job = call.waiters.wait(job, DRAWING_SECONDS if job.type == "preview" else 0)
+    if job.type == "preview":
+        job = call.waiters.wait_for_drawing(job)
     return Preview.model_validate(_succeeded(job, id, "preview").json("result"))
 
 
