@@ -10,6 +10,7 @@ from counterform.options import Box
 from tests.imaging.drawing import (
     FILES,
     NAVY,
+    PATH,
     REGION,
     WHITE,
     mark,
@@ -17,6 +18,7 @@ from tests.imaging.drawing import (
     paint,
     refusal,
     save,
+    svg,
     tiff,
 )
 
@@ -37,6 +39,22 @@ def test_a_crop_picks_out_part_of_every_kind_of_file(kind):
     picture = read_picture(FILES[kind](), crop=Box(160, 130, 500, 500))
     assert picture.region == pytest.approx((170, 140, 30, 30), abs=1)
     assert picture.figure.mean() > 0.9
+
+
+@pytest.mark.parametrize("side", [64, 224, 1024])
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "SVG"])
+def test_a_picture_comes_in_colour_at_the_size_asked_for(format, side):
+    navy = f'<path fill="rgb{NAVY}" fill-rule="evenodd" d="{PATH}"/>'
+    data = svg(navy) if format == "SVG" else save(paint(mark(8), NAVY), format)
+    picture, usual = read_picture(data, side=side), read_picture(data)
+    assert picture.pixels.shape == (pytest.approx(side * 140 / 160, abs=2), side, 3)
+    assert overlap(picture) > 0.95
+    assert tuple(picture.pixels[side // 10, side // 10]) == pytest.approx(NAVY, abs=3)
+    assert picture.region == pytest.approx(usual.region, abs=4 if side > WORKING_SIDE else 0)
+
+
+def test_a_small_raster_logo_is_not_enlarged():
+    assert read_picture(save(~mark()), side=1024).pixels.shape == (140, 160, 3)
 
 
 def stored_with(orientation, pixels, format, **options):
@@ -120,7 +138,14 @@ def test_a_tiff_thumbnail_is_not_a_page():
 
 @pytest.mark.parametrize(
     "options",
-    [{"page": 2}, {"page": 0}, {"crop": Box(240, 0, 5, 5)}, {"crop": Box(-1, 0, 50, 50)}],
+    [
+        {"side": 0},
+        {"side": 1025},
+        {"page": 2},
+        {"page": 0},
+        {"crop": Box(240, 0, 5, 5)},
+        {"crop": Box(-1, 0, 50, 50)},
+    ],
 )
 def test_an_option_that_misses_the_image_is_refused_by_name(options):
     error = refusal(save(~mark()), **options)

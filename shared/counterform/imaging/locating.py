@@ -20,7 +20,7 @@ _MARGIN = 0.06  # of the logo's longer side, so that a closer look still has gro
 _MAX_LOOKS = 3
 
 
-def locate_logo(sheet: Sheet, format: Format, crop: Box | None) -> Picture:
+def locate_logo(sheet: Sheet, format: Format, crop: Box | None, side: int) -> Picture:
     whole = Box(0, 0, sheet.width, sheet.height)
     box = allowed = overlap(crop, whole) if crop else whole
     if min(box.width, box.height) < 1:
@@ -30,11 +30,12 @@ def locate_logo(sheet: Sheet, format: Format, crop: Box | None) -> Picture:
         )
     scalable = format in (Format.SVG, Format.PDF)
     best: tuple[Separation, Box] | None = None
-    for side in [_GLANCE_SIDE] * (format is Format.SVG) + [_VIEW_SIDE] * _MAX_LOOKS:
-        image = sheet.draw(box, side)
+    detail = max(side, WORKING_SIDE)
+    for view_side in [_GLANCE_SIDE] * (format is Format.SVG) + [_VIEW_SIDE] * _MAX_LOOKS:
+        image = sheet.draw(box, view_side * detail // WORKING_SIDE)
         found = separate(image, best[0].ground if best else None)
-        detailed = found and max(found.bounds.width, found.bounds.height) >= WORKING_SIDE
-        if side == _GLANCE_SIDE and not detailed:
+        detailed = found and max(found.bounds.width, found.bounds.height) >= detail
+        if view_side == _GLANCE_SIDE and not detailed:
             continue
         if found is None:
             break
@@ -48,13 +49,13 @@ def locate_logo(sheet: Sheet, format: Format, crop: Box | None) -> Picture:
     if best is None:
         subject = "The cropped part of the image" if crop else "The image"
         raise CounterformError("blank_image", f"{subject} is blank: it has no mark on its ground.")
-    return _picture(*best, sheet, format)
+    return _picture(*best, sheet, format, side)
 
 
-def _picture(found: Separation, region: Box, sheet: Sheet, format: Format) -> Picture:
+def _picture(found: Separation, region: Box, sheet: Sheet, format: Format, side: int) -> Picture:
     planes, figure = found.planes, found.figure
-    if max(figure.shape) > WORKING_SIDE:
-        size = fit(found.bounds.width, found.bounds.height, WORKING_SIDE)
+    if max(figure.shape) > side:
+        size = fit(found.bounds.width, found.bounds.height, side)
         planes = [cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes]
         # Found again, because shrinking a mask breaks its thin lines.
         figure = find_figure(planes, Ground(found.ground.colour))

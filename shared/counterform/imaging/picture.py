@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from counterform.options import Box
 
-WORKING_SIDE = 256
+WORKING_SIDE = 256  # a picture's longer side, in pixels, unless the caller asks for another
+MAX_PICTURE_SIDE = 1024  # a vector file drawn larger would overrun the decoder's time limit
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Picture:
     """The upright logo, cut to its content, with figure and ground decided.
 
     `pixels` and `figure` cover exactly `region`, with no margin, in square pixels. Their longer
-    side is at most `WORKING_SIDE`; a smaller logo keeps its own size.
+    side is at most the `side` that `read_picture` was given; a smaller logo keeps its own size.
     """
 
     pixels: NDArray[np.uint8]  # (rows, columns, 3) RGB, transparency filled with `ground`

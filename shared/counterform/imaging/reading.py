@@ -12,7 +12,7 @@ from counterform.imaging.decoders import open_raster
 from counterform.imaging.formats import Format, decoding, identify
 from counterform.imaging.limits import within_memory
 from counterform.imaging.locating import locate_logo
-from counterform.imaging.picture import Picture, Preview
+from counterform.imaging.picture import MAX_PICTURE_SIDE, WORKING_SIDE, Picture, Preview
 from counterform.imaging.raster import RasterSheet
 from counterform.imaging.sheet import Plane, Sheet
 from counterform.imaging.transparency import flatten
@@ -24,19 +24,37 @@ _SMALL_BYTES = 2**20
 _SMALL_PIXELS = 16_000_000
 
 
-def read_picture(data: bytes, *, page: int | None = None, crop: Box | None = None) -> Picture:
+def read_picture(
+    data: bytes, *, page: int | None = None, crop: Box | None = None, side: int = WORKING_SIDE
+) -> Picture:
     """Find the logo in a file of any supported format, or raise `CounterformError`.
 
     `page` counts from 1. `crop` is in the pixels of the upright image.
+
+    `side`, from 1 to `MAX_PICTURE_SIDE`, is the longer side in pixels of the result's `pixels`
+    and `figure`. They cover the logo alone, with no margin, and keep its proportions. SVG and PDF
+    are drawn at that size. A raster logo is reduced to it by averaging and never enlarged, so one
+    that has fewer pixels comes at its own size.
+
+    At every size `pixels` is in colour: 8-bit sRGB in three channels, also for a grey file.
+    Transparency is filled with `ground`, uneven light is evened out, and specks are wiped.
+
+    Up to `WORKING_SIDE`, `region` and `ground` do not depend on `side`. Above it the logo is
+    found in a finer drawing of the file, so `region` can differ: usually by a pixel or two, and
+    by more if a hairline or a speck shows in only one of the drawings.
     """
+    if not 1 <= side <= MAX_PICTURE_SIDE:
+        raise CounterformError("invalid_option", f"side: must be from 1 to {MAX_PICTURE_SIDE:,}")
     if page is not None or crop is not None:
         options = parse_options(ImageOptions, {"page": page, "crop": crop})
         page, crop = options.page, options.crop
     format = _admit(data)
     with within_memory():
         if sheet := _open_small(data, format, page):
-            return locate_logo(sheet, format, crop)
-    fields, arrays = sandbox.call({"format": format, "page": page, "crop": crop}, data)
+            return locate_logo(sheet, format, crop, side)
+    fields, arrays = sandbox.call(
+        {"format": format, "page": page, "crop": crop, "side": side}, data
+    )
     rows, columns = fields["shape"]
     pixels, figure = np.split(np.frombuffer(arrays, np.uint8), [rows * columns * 3])
     return Picture(

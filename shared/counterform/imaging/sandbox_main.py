@@ -78,10 +78,10 @@ def _confine() -> None:
 def _answer(fields: dict[str, Any], data: bytes) -> Message:
     format = Format(fields["format"])
     sheet = _open(data, format, fields["page"])
-    if "side" in fields:
+    if "crop" not in fields:
         preview = draw_preview(sheet, fields["side"])
         return {"width": preview.width, "height": preview.height}, preview.png
-    picture = locate_logo(sheet, format, fields["crop"] and Box(*fields["crop"]))
+    picture = locate_logo(sheet, format, fields["crop"] and Box(*fields["crop"]), fields["side"])
     answer = {name: getattr(picture, name) for name in ("ground", "region", "width", "height")}
     answer["shape"] = picture.figure.shape
     return answer, picture.pixels.tobytes() + picture.figure.tobytes()
