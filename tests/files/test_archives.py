@@ -18,7 +18,7 @@ from counterform.files.archives import plan_import
 from counterform.options import MAX_IMAGE_BYTES
 from tests.files.packing import KINDS, outcomes, pack, plan_of
 
-FILES = {"b.png": b"B" * 512, "eu/a.png": random.Random(0).randbytes(700), "c.png": b""}
+FILES = {"b.png": b"B" * 512, "eu/a.png": random.Random(0).randbytes(700), "c.png": b"C"}
 EXPECTED = [(name.replace("/", ":"), data) for name, data in FILES.items()]
 PACKED = {kind: pack(FILES, kind) for kind in KINDS}
 
@@ -49,6 +49,11 @@ def test_files_come_in_stored_order_and_resume_anywhere(kind):
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_other_zip_methods(method):
     assert outcomes(pack(FILES, compression=method)) == EXPECTED
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_empty_file_fails_alone(kind):
+    assert outcomes(pack({"0.png": b""} | FILES, kind)) == [("0.png", "empty_file"), *EXPECTED]
 
 
 def test_a_tar_compressed_in_several_streams():

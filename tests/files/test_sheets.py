@@ -14,7 +14,7 @@ def column(header, *cells):
     text = io.StringIO()
     csv.writer(text).writerows([("file", "id", header), *(("a", *row) for row in enumerate(cells))])
     items = plan_of(pack({"a": b"A"}), text.getvalue()).items()
-    return [value for item in items for value in item.metadata.values()]
+    return [value for item in items for value in item.changes.values()]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -24,9 +24,10 @@ def test_the_archives_own_sheet_is_used_unless_one_is_sent(kind, top):
     archive = pack({f"{top}a.png": b"A", f"{top}b.png": b"B", f"{top}Metadata.CSV": sheet}, kind)
     first, second = plan_of(archive).items()
     assert (first.id, first.data) == ("007", b"A")
-    assert first.metadata == {"nice": ["9", "42"], "owner": "Acme"}
-    assert holds({"nice": 9}, first.metadata)
-    assert second.metadata is None
+    assert first.changes == {"nice": ["9", "42"], "owner": "Acme"}
+    assert holds({"nice": 9}, first.changes)
+    assert second.changes == {}
+    assert (first.id_is_explicit, second.id_is_explicit) == (True, False)
     assert outcomes(archive, "file,id\nb.png,1")[1:] == [("1", b"B")]
 
 
@@ -54,6 +55,13 @@ def test_a_folder_that_every_row_starts_with_may_lie_above_the_archive():
     assert [found[id] for id in "12"] == ["missing_file"] * 2
 
 
+def test_a_row_sets_its_own_columns_and_an_empty_cell_clears_one():
+    sheet = "file,id,status,owner,\na,,live,,\nb,2"
+    first, second = plan_of(pack({"a": b"A", "b": b"B"}), sheet).items()
+    assert (first.id_is_explicit, first.changes) == (False, {"status": "live", "owner": None})
+    assert (second.id_is_explicit, second.changes) == (True, {"status": None, "owner": None})
+
+
 def test_a_name_that_fits_two_files_is_refused():
     with pytest.raises(CounterformError, match=r"Line 2 .* 'b\.png', which fits several"):
         plan_of(ARCHIVE, "file,id\nb.png,1")
@@ -63,7 +71,7 @@ def test_one_file_can_give_several_logos():
     sheet = "file,id,page\na,one,1\na,two,2.0\na,one,1\na,three,x\na,4/5,4"
     one, two, three, four = plan_of(pack({"a": b"A"}, "tar.gz"), sheet).items()
     assert (one.page, one.data, two.page, two.data) == (1, b"A", 2, b"A")
-    assert one.metadata is None
+    assert one.changes == {}
     assert "Line 5 of the CSV gives a bad value. page" in three.error.detail
     assert "id: must not hold /" in four.error.detail
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -30,9 +30,15 @@ class Item:
     file: str
     id: str
     page: int | None = None
-    metadata: dict[str, Any] | None = None  # None leaves a logo's metadata as it is
+    # The metadata fields that the CSV sets, with None for one that it clears. Others are kept.
+    changes: dict[str, Any] = field(default_factory=dict)
+    id_is_explicit: bool = False  # the id is from a CSV's `id` cell, not from the file's name
     data: bytes = b""
     error: CounterformError | None = None
+
+    @property
+    def metadata(self) -> dict[str, Any] | None:
+        return {name: value for name, value in self.changes.items() if value is not None} or None
 
 
 class _Fields(ImageOptions):
@@ -66,7 +72,7 @@ class Plan:
 
     def _item(self, entry: Entry | None, row: SheetRow | None) -> Item:
         file = entry.path if entry else row.file if row else ""
-        item = Item(file, _id_of(file, row))
+        item = Item(file, _id_of(file, row), id_is_explicit=bool(row and row.id))
         where = f"Line {row.line} of the CSV" if row else "The file's path"
         if entry is None:
             cause = "a file that is not in the archive" if file else "no file"
@@ -78,8 +84,9 @@ class Plan:
                 "added. Give each an id of its own.",
             )
         else:
-            item.metadata = self._sheet.metadata(row) if self._sheet and row else None
-            fields = {"id": item.id, "page": row and row.page, "metadata": item.metadata}
+            item.changes = self._sheet.changes(row) if self._sheet and row else {}
+            values = {name: value for name, value in item.changes.items() if value is not None}
+            fields = {"id": item.id, "page": row and row.page, "metadata": values}
             try:
                 item.page = parse_options(_Fields, fields).page
             except CounterformError as error:

@@ -59,6 +59,8 @@ class Archive(ABC):
         """The file's bytes, or why this one file has none. An error that is raised ends all."""
         if entry.defect:
             return CounterformError("invalid_archive", f"The file {entry.defect}")
+        if not entry.size_bytes:
+            return CounterformError("empty_file", "The file is empty.")
         if entry.size_bytes > max_bytes:
             return CounterformError(
                 "file_too_large",

@@ -43,12 +43,17 @@ class Sheet:
         self._columns = {
             name: Column(name) for name in self._table.columns if name not in _SYNONYMS
         }
-        self._has_metadata = False
+        # Spreadsheets pad rows with columns that have neither a name nor a value.
+        self._padding = {
+            name
+            for name, written in zip(self._table.columns, self._table.header, strict=True)
+            if not written
+        }
         if len({column.name for column in self._columns.values()}) < len(self._columns):
             raise csv_error(self._table.header_line, "has two columns of one name. Rename one.")
 
     def rows(self) -> Iterator[SheetRow]:
-        """Read this to its end, which may raise `invalid_csv`, before asking for `metadata`."""
+        """Read this to its end, which may raise `invalid_csv`, before asking for `changes`."""
         columns = self._columns
         for line, cells in self._table.rows():
             file, id, page = cells.pop("file", ""), cells.pop("id", None), cells.pop("page", None)
@@ -56,17 +61,19 @@ class Sheet:
                 if not (cell.isascii() and cell.isprintable()):
                     cell = cells[name] = _as_typed(cell)
                 columns[name].observe(line, cell)
-                self._has_metadata = True
+                self._padding.discard(name)
             yield SheetRow(line, file, id, page, orjson.dumps([*map(cells.get, columns)]).decode())
         for column in columns.values():
             column.settle()
 
-    def metadata(self, row: SheetRow) -> dict[str, Any] | None:
-        """None if the sheet only names files, so that it erases no metadata that logos have."""
-        if not self._has_metadata:
-            return None
-        cells = zip(self._columns.values(), orjson.loads(row.packed), strict=True)
-        return {column.name: column.value(cell) for column, cell in cells if cell}
+    def changes(self, row: SheetRow) -> dict[str, Any]:
+        """The row's value for each of the CSV's metadata fields, and None for an empty cell."""
+        cells = zip(self._columns.items(), orjson.loads(row.packed), strict=True)
+        return {
+            column.name: column.value(cell) if cell else None
+            for (name, column), cell in cells
+            if name not in self._padding
+        }
 
 
 class FileFinder:
