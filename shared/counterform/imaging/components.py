@@ -1,7 +1,9 @@
 """Connected components of both tones, after Soffer and Samet (1998).
 
-The mark is 8-connected and the ground 4-connected, so components nest and never cross. They are
-labelled and measured run by run, which costs a small part of doing so pixel by pixel.
+A positive component is a piece of the figure, and a negative one a piece of the ground, such as
+the hole in an O. The figure is 8-connected and the ground 4-connected, so components nest and
+never cross. They are labelled and measured by runs, which are stretches of one tone along a row.
+docs/images.md compares the time with that of scikit-image's `label` and `regionprops`.
 """
 
 from dataclasses import dataclass
@@ -17,7 +19,10 @@ MIN_AREA = 16  # below it, a component's shape is that of the pixel grid
 MAX_COMPONENTS = 48
 MAX_CORNERS = 12
 
-# What is counted for each component. `bottom` and `right` are exclusive.
+# What is counted for each component. `negative` is 1 for ground. `filled_area` includes all that
+# the component encloses. `bottom` and `right` are exclusive. The sums are raw moments of its
+# pixels' rows (r) and columns (c). The runs along rows, columns and both diagonals count its
+# boundary's crossings, from which Crofton's formula gives a perimeter.
 TALLY = np.dtype(
     [
         (name, np.int64)
@@ -61,7 +66,11 @@ class Components:
 
 
 def find_components(figure: NDArray[np.bool_]) -> Components:
-    """Border a figure that is cut to its content, and keep its largest components."""
+    """Scale a boolean figure to `STANDARD_SIDE`, add a border of ground, and measure it.
+
+    `figure` is (rows, columns), cut to its content. At most `MAX_COMPONENTS` are kept: the
+    background, then the largest of those that have `MIN_AREA` pixels.
+    """
     standard = _standard(figure)
     bordered = np.zeros([side + 2 * BORDER for side in standard.shape], np.bool_)
     bordered[BORDER:-BORDER, BORDER:-BORDER] = standard
@@ -74,7 +83,11 @@ def find_components(figure: NDArray[np.bool_]) -> Components:
 
 
 def tally(figure: NDArray[np.bool_]) -> tuple[Tallies, NDArray[np.int32]]:
-    """Every component of `figure` in reading order, and the runs that they are made of."""
+    """Label and measure every component of a boolean (rows, columns) `figure`, of both tones.
+
+    Returns one `TALLY` record for each, in the order of their first pixels, and the runs as
+    (runs, 4) of row, start, stop and label.
+    """
     runs, count = _label_runs(figure)
     tallies = np.zeros(count, TALLY)
     _count_runs(figure, runs, tallies)
@@ -82,6 +95,7 @@ def tally(figure: NDArray[np.bool_]) -> tuple[Tallies, NDArray[np.int32]]:
 
 
 def _standard(figure: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Resample `figure` so that its longer side is `STANDARD_SIDE`."""
     scale = STANDARD_SIDE / max(figure.shape)
     if scale == 1:
         return figure
@@ -93,11 +107,13 @@ def _standard(figure: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _largest(areas: NDArray[np.int64], most: int) -> NDArray[np.intp]:
+    """The indices of at most `most` non-zero areas, largest first."""
     return np.argsort(-areas, kind="stable")[: min(most, np.count_nonzero(areas))]
 
 
 @njit(cache=True, nogil=True)
 def _label_runs(figure: NDArray[np.bool_]) -> tuple[NDArray[np.int32], int]:
+    """Split the rows into runs and join those that touch. Returns them and the label count."""
     rows, columns = figure.shape
     runs = np.empty((rows * columns, 4), np.int32)
     parents = np.empty(rows * columns, np.int32)  # union-find; a root is its set's first run
@@ -137,6 +153,7 @@ def _label_runs(figure: NDArray[np.bool_]) -> tuple[NDArray[np.int32], int]:
 
 @njit(cache=True, nogil=True)
 def _count_runs(figure: NDArray[np.bool_], runs: NDArray[np.int32], tallies: Tallies) -> None:
+    """Fill in the zeroed `tallies`, one for each label, from the runs of `_label_runs`."""
     rows, columns = figure.shape
     surrounding = np.empty(len(tallies), np.int32)
     above = first = 0

@@ -1,4 +1,4 @@
-"""Which format a file is in, by its content."""
+"""Recognising a file's format by its first bytes, and the errors that all decoders share."""
 
 import re
 from collections.abc import Iterator
@@ -54,6 +54,7 @@ _NOT_READ = {
 
 
 def identify(data: bytes) -> Format:
+    """The format whose signature `data` starts with. Raises `unsupported_format` if none."""
     head = data[:1024]
     for format, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
@@ -90,7 +91,10 @@ def decoding(format: Format) -> Iterator[None]:
 
 
 def choose_page(page: int | None, count: int) -> int:
-    """The position, from 0, of the page to read."""
+    """The index, from 0, of the page to read in a file of `count` pages.
+
+    `page` is the user's choice, from 1. It may be None only if there is just one page.
+    """
     if page is None and count > 1:
         raise CounterformError(
             "page_required", f"The document has {count:,} pages. Choose one with the page option."

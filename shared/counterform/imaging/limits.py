@@ -26,7 +26,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def check_embedded(pixels: int) -> None:
-    """`pixels` counts all the raster images of an SVG or a PDF page."""
+    """Refuse an SVG or a PDF page whose raster images have too many `pixels` in all."""
     if pixels > MAX_EMBEDDED_PIXELS:
         raise CounterformError(
             "image_too_large",

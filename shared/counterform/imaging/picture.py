@@ -1,4 +1,4 @@
-"""A logo as every method sees it, whatever file it came from."""
+"""What reading a file gives: the logo as every signal sees it, or a preview of the file."""
 
 from dataclasses import dataclass
 

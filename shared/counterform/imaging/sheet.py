@@ -1,16 +1,10 @@
-"""What raster and vector files have in common once they are open."""
+"""The interface between decoders and segmentation, and the arithmetic of boxes on a sheet."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
-from numpy.typing import NDArray
 from PIL import Image
 
 from counterform.options import Box
-
-# One channel, (rows, columns) of uint8; OpenCV's annotations promise no narrower type.
-# Channels are kept apart because OpenCV is fastest on them, and a grey image needs only one.
-Plane = NDArray[Any]
-Colour = tuple[int, ...]  # one level for each plane
 
 
 class Sheet(Protocol):
@@ -20,24 +14,27 @@ class Sheet(Protocol):
     height: int
 
     def draw(self, box: Box, side: int) -> Image.Image:
-        """`box` in mode L, LA, RGB or RGBA, with a longer side of at most `side`.
+        """Draw the part `box` of the page, in mode L, LA, RGB or RGBA.
 
-        It is at least half of `side`, unless the file has no such detail.
+        The result's longer side is at most `side` pixels. It is at least half of `side`, unless
+        the file has fewer pixels than that in `box`.
         """
         ...
 
 
 def fit(width: float, height: float, side: float) -> tuple[int, int]:
-    """The size of the same shape whose longer side is `side`."""
+    """The (width, height) with the same proportions whose longer side is `side`."""
     scale = side / max(width, height)
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
 def window(box: Box) -> tuple[slice, slice]:
+    """The index that cuts `box` out of an array of (rows, columns)."""
     return slice(box.y, box.y + box.height), slice(box.x, box.x + box.width)
 
 
 def overlap(one: Box, other: Box) -> Box:
+    """The intersection of two boxes. If they do not meet, its width or height is 0 or less."""
     left, top = max(one.x, other.x), max(one.y, other.y)
     right = min(one.x + one.width, other.x + other.width)
     bottom = min(one.y + one.height, other.y + other.height)
@@ -45,4 +42,5 @@ def overlap(one: Box, other: Box) -> Box:
 
 
 def widen(box: Box, margin: int) -> Box:
+    """`box` with `margin` pixels added on every side; a negative margin trims it."""
     return Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)

@@ -1,4 +1,8 @@
-"""The one way in for images."""
+"""The entry points for image files: the logo in a file, a preview of it, and a thumbnail.
+
+Small PNG, JPEG and GIF files are decoded in the calling process. Every other file is sent to the
+sandbox's child process, which runs the same code and sends back the result.
+"""
 
 import io
 
@@ -7,15 +11,16 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from counterform.errors import CounterformError
-from counterform.imaging import sandbox
-from counterform.imaging.decoders import open_raster
+from counterform.imaging.decoders.headers import open_raster
+from counterform.imaging.decoders.raster import RasterSheet
 from counterform.imaging.formats import Format, decoding, identify
 from counterform.imaging.limits import within_memory
-from counterform.imaging.locating import locate_logo
 from counterform.imaging.picture import MAX_PICTURE_SIDE, WORKING_SIDE, Picture, Preview
-from counterform.imaging.raster import RasterSheet
-from counterform.imaging.sheet import Plane, Sheet
-from counterform.imaging.transparency import flatten
+from counterform.imaging.sandbox.parent import call_child
+from counterform.imaging.segmentation.location import locate_logo
+from counterform.imaging.segmentation.planes import Plane
+from counterform.imaging.segmentation.transparency import flatten
+from counterform.imaging.sheet import Sheet
 from counterform.options import MAX_IMAGE_BYTES, Box, ImageOptions, parse_options
 
 # These decoders take time in proportion to bytes and pixels, so small files need no sandbox.
@@ -52,9 +57,7 @@ def read_picture(
     with within_memory():
         if sheet := _open_small(data, format, page):
             return locate_logo(sheet, format, crop, side)
-    fields, arrays = sandbox.call(
-        {"format": format, "page": page, "crop": crop, "side": side}, data
-    )
+    fields, arrays = call_child({"format": format, "page": page, "crop": crop, "side": side}, data)
     rows, columns = fields["shape"]
     pixels, figure = np.split(np.frombuffer(arrays, np.uint8), [rows * columns * 3])
     return Picture(
@@ -75,16 +78,17 @@ def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> Previe
     with within_memory():
         if sheet := _open_small(data, format, page):
             return draw_preview(sheet, side)
-    fields, png = sandbox.call({"format": format, "page": page, "side": side}, data)
+    fields, png = call_child({"format": format, "page": page, "side": side}, data)
     return Preview(png, **fields)
 
 
 def thumbnail(picture: Picture) -> bytes:
-    """A PNG that covers exactly `picture.region`."""
+    """A PNG of `picture.pixels`, which shows a user what was read from their file."""
     return _png(picture.pixels)
 
 
 def draw_preview(sheet: Sheet, side: int) -> Preview:
+    """Draw all of an open sheet, opaque, with a longer side of at most `side` pixels."""
     image = sheet.draw(Box(0, 0, sheet.width, sheet.height), side)
     # On the logo's own backdrop, or a white logo would be invisible on a white page.
     planes, _ = flatten(image)
@@ -92,6 +96,7 @@ def draw_preview(sheet: Sheet, side: int) -> Preview:
 
 
 def _admit(data: bytes) -> Format:
+    """The file's format. Raises if the file is empty, too large or of no supported format."""
     if not data:
         raise CounterformError("empty_file", "The file is empty.")
     if len(data) > MAX_IMAGE_BYTES:
@@ -102,7 +107,7 @@ def _admit(data: bytes) -> Format:
 
 
 def _open_small(data: bytes, format: Format, page: int | None) -> Sheet | None:
-    """Open a file that is safe to decode in this process."""
+    """Open a file that is small enough to decode in this process; None for any other."""
     # A program that has told Pillow to accept truncated files must not make us accept them.
     if format not in _PREDICTABLE or len(data) > _SMALL_BYTES or ImageFile.LOAD_TRUNCATED_IMAGES:
         return None

@@ -1,4 +1,4 @@
-"""Opening one page of a TIFF, in the layouts that Pillow lacks or misreads as well."""
+"""Opening one page of a TIFF, including layouts that Pillow lacks or misreads."""
 
 import io
 from contextlib import suppress
@@ -34,6 +34,7 @@ def is_negative(image: Image.Image) -> bool:
 
 
 def open_tiff(data: bytes, page: int | None) -> TiffImageFile:
+    """Open `page`, counted from 1, without decoding it. Raises if its pixels are cut short."""
     if data.startswith(b"MM\0+"):
         raise _unreadable("is a big-endian BigTIFF, which")
     try:
@@ -67,6 +68,7 @@ def _open_frame(data: bytes, frame: int) -> TiffImageFile:
 
 
 def _pages(image: TiffImageFile) -> list[int]:
+    """The numbers of the file's frames that are pages, as opposed to thumbnails or masks."""
     pages = []
     with suppress(EOFError):
         for frame in count():

@@ -1,4 +1,4 @@
-"""Opening each raster format with its own Pillow plug-in.
+"""Opening each raster format with its own Pillow plug-in, and checking it before it is decoded.
 
 `Image.open` is not used: it would try every decoder that the program has registered.
 """
@@ -18,9 +18,9 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from counterform.errors import CounterformError
+from counterform.imaging.decoders.tiff import open_tiff
 from counterform.imaging.formats import Format, choose_page, damaged
 from counterform.imaging.limits import MAX_JPEG_SCANS, check_size
-from counterform.imaging.tiff import open_tiff
 
 _PNG_TEXT = (b"tEXt", b"zTXt", b"iTXt")
 # A start-of-scan marker, with the header's length for each number of channels.
@@ -39,6 +39,7 @@ def open_raster(data: bytes, format: Format, page: int | None) -> ImageFile:
 
 
 def _open_png(data: bytes) -> ImageFile:
+    """Check that the PNG is whole, and open it without its text chunks."""
     # Pillow skips the checksums of the pixels, and finds a missing end only after all the work.
     # Its `verify` would do, but the header then has to be parsed twice.
     start, kind = 8, b""
@@ -59,6 +60,7 @@ def _open_png(data: bytes) -> ImageFile:
 
 
 def _open_jpeg(data: bytes) -> ImageFile:
+    """Open a JPEG, unless it is cut short or has so many scans that decoding would stall."""
     # This class reads the main picture of a phone's multi-picture file and ignores the others.
     image = JpegImageFile(stream := io.BytesIO(data))
     end = data.find(b"\xff\xd9", stream.tell())

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from counterform.imaging.masks import (
+from counterform.imaging.segmentation.planes import (
+    Colour,
+    Plane,
     above,
     along,
     contrast_with,
@@ -14,7 +16,6 @@ from counterform.imaging.masks import (
     shrink,
     without,
 )
-from counterform.imaging.sheet import Colour, Plane
 
 _BACKDROPS = (255, 0, 128, 192)  # in order of preference; the greys suit white and black together
 _VISIBLE = 32  # levels of contrast
@@ -23,9 +24,11 @@ _FRINGE_ALPHA, _SHADOW_ALPHA, _SHADOW_INK = 24, 160, 64  # the highest level of 
 
 
 def flatten(image: Image.Image) -> tuple[list[Plane], Colour | None]:
-    """Opaque planes, and the backdrop's colour unless there was no transparency to fill.
+    """Make `image`, in mode L, LA, RGB or RGBA, opaque. Returns its planes and the backdrop.
 
-    `image` is in mode L, LA, RGB or RGBA. A grey one gives one plane, whatever its mode.
+    The backdrop is white, unless that would hide part of the logo; then it is the black or grey
+    that hides least. It is None if there was no transparency to fill. An image whose pixels are
+    all grey gives one plane, whatever its mode.
     """
     inks = list(cv2.split(np.asarray(image)))
     alpha = inks.pop() if image.mode.endswith("A") else None
@@ -65,6 +68,7 @@ def _without_shadow(alpha: Plane, inks: list[Plane]) -> Plane:
 
 
 def _blend(plane: Plane, alpha: Plane, level: int) -> Plane:
+    """Composite `plane`, with straight `alpha`, over a flat backdrop of `level`."""
     if level == 255:
         return cv2.bitwise_not(cv2.multiply(~plane, alpha, scale=1 / 255))
     ink = cv2.multiply(plane, alpha, scale=1 / 255)
@@ -74,7 +78,9 @@ def _blend(plane: Plane, alpha: Plane, level: int) -> Plane:
 def _hidden_outline(solid: Plane, visible: Plane) -> float:
     """The share of the logo's outline that is lost against a backdrop, or 0 if that is harmless.
 
-    White that dark ink encloses reads as a cut-out, and a white plate behind dark ink as paper.
+    `solid` masks the opaque pixels, and `visible` those that contrast with the backdrop. Two
+    losses are harmless: white that dark ink encloses reads as a cut-out, and a white plate behind
+    dark ink as paper.
     """
     # The reach forgives the white fringe of an image that was cut out of a white page.
     hidden = without(solid, grow(visible, 2))
@@ -92,6 +98,7 @@ def _hidden_outline(solid: Plane, visible: Plane) -> float:
 
 
 def _is_plate(outline: Plane, hidden_share: float, visible: Plane) -> bool:
+    """Whether a shape, `hidden_share` of whose outline is lost, is only a plate behind the ink."""
     x, y, width, height = cv2.boundingRect(outline)
     inside = np.zeros((height, width), np.uint8)
     cv2.drawContours(inside, [outline], 0, (255,), cv2.FILLED, offset=(-x, -y))

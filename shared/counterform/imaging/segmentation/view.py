@@ -1,4 +1,4 @@
-"""Telling figure from ground in one drawn part of a sheet."""
+"""Telling figure from ground in one view, which is one drawn part of a sheet."""
 
 from dataclasses import dataclass, replace
 
@@ -6,17 +6,24 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from counterform.imaging.clutter import Blots, Clutter, edge_line_depth, without_chequers
-from counterform.imaging.figure import find_figure
-from counterform.imaging.ground import Ground, choose_colour, even_out
-from counterform.imaging.masks import border, grow, median_colour
-from counterform.imaging.sheet import Colour, Plane, overlap, widen, window
-from counterform.imaging.transparency import flatten
+from counterform.imaging.segmentation.clutter import (
+    Blots,
+    Clutter,
+    edge_line_depth,
+    without_chequers,
+)
+from counterform.imaging.segmentation.figure import find_figure
+from counterform.imaging.segmentation.ground import Ground, choose_colour, even_out
+from counterform.imaging.segmentation.planes import Colour, Plane, border, grow, median_colour
+from counterform.imaging.segmentation.transparency import flatten
+from counterform.imaging.sheet import overlap, widen, window
 from counterform.options import Box
 
 
 @dataclass(frozen=True)
 class Separation:
+    """The logo that was found in one view. `planes` and the mask `figure` are cut to it."""
+
     planes: list[Plane]  # of the logo alone, opaque and evenly lit, with no clutter
     figure: Plane
     ground: Ground
@@ -25,9 +32,10 @@ class Separation:
 
 
 def separate(image: Image.Image, earlier: Ground | None = None) -> Separation | None:
-    """The logo in a drawn part of a sheet, or None if that is blank.
+    """The logo in the view `image`, or None if the view is blank.
 
-    `earlier` is the ground that a wider look at the same sheet found.
+    `earlier` is the ground that a wider view of the same sheet found. A close view shows little
+    of the ground, so it takes that as a hint.
     """
     inside = _without_clear_margin(image)
     if (inside.width, inside.height) != image.size:
@@ -44,6 +52,7 @@ def separate(image: Image.Image, earlier: Ground | None = None) -> Separation | 
 
 
 def _without_clear_margin(image: Image.Image) -> Box:
+    """The box around all that is not transparent in `image`."""
     whole = Box(0, 0, *image.size)
     if not image.mode.endswith("A") or (corners := image.getbbox()) is None:
         return whole
@@ -55,6 +64,12 @@ def _without_clear_margin(image: Image.Image) -> Box:
 def _separate(
     planes: list[Plane], inside: Box, backdrop: Colour | None, earlier: Ground | None
 ) -> Separation | None:
+    """Threshold opaque planes, clean the figure, and cut both to the logo.
+
+    `inside` is where the planes lie in the view. `backdrop` is the colour that transparency was
+    filled with, which is then the ground; None for an opaque file.
+    """
+
     def divide(planes: list[Plane]) -> tuple[list[Plane], Ground, Plane]:
         if backdrop is None:
             planes, ground = even_out(
@@ -97,6 +112,7 @@ def _separate(
 def _wipe(
     planes: list[Plane], figure: Plane, clutter: Clutter, ground: Ground
 ) -> tuple[list[Plane], Plane]:
+    """Paint specks with the ground and pinholes with the ink around them, in planes and figure."""
     specks, pinholes, _ = clutter
     ink = (figure > 0).astype(np.float32)
     ink_nearby = cv2.blur(ink, (7, 7)) + 1e-6

@@ -19,6 +19,10 @@ _NEW_COLOUR = re.compile(
 
 
 def simplify_styles(root: Element, sheets: list[Element]) -> None:
+    """Replace CSS variables, `light-dark()` and CSS Color 4 colours with plain values, in place.
+
+    `sheets` are the tree's `<style>` elements.
+    """
     styles = [sheet.text or "" for sheet in sheets] + [e.get("style", "") for e in root.iter()]
     # The first definition wins: later ones are usually for a dark theme.
     values = dict(reversed(_DEFINITION.findall(";".join(styles))))

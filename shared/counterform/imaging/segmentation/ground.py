@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from counterform.imaging.masks import (
+from counterform.imaging.segmentation.planes import (
+    Colour,
+    Plane,
     above,
     border,
     contrast_with,
@@ -16,7 +18,7 @@ from counterform.imaging.masks import (
     sides,
     spread,
 )
-from counterform.imaging.sheet import Colour, Plane, fit
+from counterform.imaging.sheet import fit
 
 SAME_COLOUR = 40  # levels within which two samples count as one colour
 _ROUNDING = 3  # levels by which lossless files and good JPEGs stray from a flat colour
@@ -28,6 +30,8 @@ _STEEPEST_LIGHT = 10  # levels across two pixels of that copy; from black to whi
 
 @dataclass(frozen=True)
 class Ground:
+    """What lies behind the logo: its colour, and how noisy and how dirty it is."""
+
     colour: Colour
     noise: int = _ROUNDING  # contrast up to this level is not ink
     dirt: float = 0  # the size of the specks on it, as a share of the logo's longer side
@@ -38,9 +42,9 @@ class Ground:
 
 
 def choose_colour(planes: list[Plane], expected: Colour | None = None) -> Colour:
-    """The colour of the border or, where the logo reaches it, the likeliest of its colours.
+    """The ground's colour: that of the border or, if the border has several, the likeliest.
 
-    `expected` is the ground that a wider look at the same sheet found.
+    `expected` is the ground that a wider view of the same sheet found.
     """
     samples = [border(plane) for plane in planes]
     if is_plain(samples):
@@ -61,7 +65,7 @@ def choose_colour(planes: list[Plane], expected: Colour | None = None) -> Colour
         if np.mean(contrast_with(sparse, colour) <= SAME_COLOUR) > 0.05
     ] or candidates
     if expected is not None:
-        # A look that finds only grey has one level where the other has three.
+        # A view that finds only grey has one level where the other has three.
         return min(candidates, key=lambda colour: np.abs(np.subtract(colour, expected)).max())
     corners = [plane[[0, 0, -1, -1], [0, -1, 0, -1]] for plane in planes]
 
@@ -78,6 +82,7 @@ def choose_colour(planes: list[Plane], expected: Colour | None = None) -> Colour
 
 
 def _commonest(samples: list[Plane]) -> Colour:
+    """The median of the fullest bin, in a histogram of the colours with 8 bins a channel."""
     cells = sum(
         (levels >> 5).astype(np.intp) << 3 * position for position, levels in enumerate(samples)
     )
@@ -86,7 +91,12 @@ def _commonest(samples: list[Plane]) -> Colour:
 
 
 def even_out(planes: list[Plane], colour: Colour) -> tuple[list[Plane], Ground]:
-    """Planes whose ground is one colour, whatever light or gradient lay on it."""
+    """Flat-field correction: divide out uneven light or a gradient behind the logo.
+
+    `colour` is the ground's colour at the border. Returns planes whose ground is one colour, and
+    that ground with its noise. The planes come back unchanged if their ground is flat already, or
+    if no smooth ground can be found.
+    """
     contrast = contrast_with([border(plane) for plane in planes], colour)
     flat = np.count_nonzero(contrast <= _ROUNDING) >= 0.96 * np.count_nonzero(
         contrast <= SAME_COLOUR
@@ -116,7 +126,11 @@ def even_out(planes: list[Plane], colour: Colour) -> tuple[list[Plane], Ground]:
 
 
 def _bare_ground(planes: list[Plane], colour: Colour) -> Plane | None:
-    """The smooth area that reaches in from the border, with the holes in the logo that match it."""
+    """The mask of the ground that no ink covers, or None if the border shows none.
+
+    It is the smooth area that reaches in from the border, with those holes in the logo whose
+    colour continues it.
+    """
     steepness = largest([spread(plane, 1) for plane in planes])
     usual, steepest = np.quantile(steepness, [0.25, 0.99])
     smooth = ~above(steepness, max(6, min(4 * usual, 24), 0.15 * steepest))
@@ -138,9 +152,10 @@ def _bare_ground(planes: list[Plane], colour: Colour) -> Plane | None:
 
 
 def _extend(planes: list[Plane], known: Plane) -> list[Plane]:
-    """Smooth each plane where it is known, and carry it on from there under the logo.
+    """Estimate the ground at every pixel, under the logo too, from those in the mask `known`.
 
-    A fitted quadratic follows the fall of the light, and blurs fill in what it misses.
+    Returns float32 planes. A fitted quadratic follows the fall of the light, and blurred
+    residuals fill in what it misses.
     """
     rows, columns = known.shape
     y, x = np.indices(known.shape, np.float32).reshape(2, -1) / max(rows, columns) - 0.5

@@ -22,6 +22,12 @@ _LATIN = set(bytes(range(256)).decode("cp1252", "ignore") + "ıŁłﬁﬂ−\uff
 
 
 class PdfSheet:
+    """A `Sheet` over one page of a PDF.
+
+    `allow_time(pixels)` is called before each drawing, with the number of embedded raster pixels
+    that it must decode. The sandbox sets its CPU timer by it.
+    """
+
     def __init__(self, data: bytes, page: int | None, allow_time: Callable[[int], None]) -> None:
         # PDFium would draw whatever part of the page had arrived.
         if b"%%EOF" not in data.rstrip(b"\0 \r\n")[-4096:]:

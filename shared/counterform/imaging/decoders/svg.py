@@ -10,10 +10,10 @@ from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
 from counterform.errors import CounterformError
+from counterform.imaging.decoders.svg_tree import FONT_FAMILY, FONT_FILES, SVG, parse_svg
 from counterform.imaging.formats import Format, damaged
 from counterform.imaging.limits import MAX_SIDE
 from counterform.imaging.sheet import fit
-from counterform.imaging.svg_checks import FONT_FAMILY, FONT_FILES, SVG, parse_svg
 from counterform.options import Box
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
@@ -27,6 +27,12 @@ _PIXELS_PER_BYTE = 100
 
 
 class SvgSheet:
+    """A `Sheet` over an SVG or SVGZ file.
+
+    `allow_time(pixels)` is called before each drawing, with the number of embedded raster pixels
+    that it must decode. The sandbox sets its CPU timer by it.
+    """
+
     def __init__(self, data: bytes, allow_time: Callable[[int], None]) -> None:
         self._root, pixels = parse_svg(data)
         # A huge blank image costs few bytes, and must not buy time for drawing it many times.
@@ -86,6 +92,7 @@ class SvgSheet:
 
 
 def _declared_size(root: Element) -> tuple[float, float] | None:
+    """The (width, height) in pixels that the root element gives, if it gives any."""
     width, height = _length(root.get("width", "")), _length(root.get("height", ""))
     if width and height:
         return width, height

@@ -18,7 +18,8 @@ from xml.etree.ElementTree import Element, ParseError, iterparse, tostring
 from PIL import ImageFont
 
 from counterform.errors import CounterformError
-from counterform.imaging.decoders import open_raster
+from counterform.imaging.decoders.headers import open_raster
+from counterform.imaging.decoders.svg_styles import simplify_styles
 from counterform.imaging.formats import GZIP, Format, decoding, identify, unsupported
 from counterform.imaging.limits import (
     MAX_SVG_BYTES,
@@ -26,14 +27,11 @@ from counterform.imaging.limits import (
     MAX_SVG_ELEMENTS,
     check_embedded,
 )
-from counterform.imaging.svg_styles import simplify_styles
 
 SVG = "{http://www.w3.org/2000/svg}"
 FONT_FAMILY = "Liberation Sans"
-FONT_FILES = [
-    Path(__file__).with_name("fonts") / f"LiberationSans-{weight}.ttf"
-    for weight in ("Regular", "Bold")
-]
+FONT_FOLDER = Path(__file__).parents[1] / "fonts"
+FONT_FILES = [FONT_FOLDER / f"LiberationSans-{weight}.ttf" for weight in ("Regular", "Bold")]
 
 _EMBEDDABLE = (Format.PNG, Format.JPEG, Format.GIF, Format.WEBP)
 _ENTITY_BOMB = "limit on input amplification factor"
@@ -42,7 +40,11 @@ _OUTSIDE_PAINT = re.compile(r"(?:fill|stroke)\s*:\s*url\([\s'\"]*([^#\s'\")][^'\
 
 
 def parse_svg(data: bytes, *, embedded: bool = False) -> tuple[Element, int]:
-    """The checked tree, and the number of pixels in the raster images that it embeds."""
+    """The checked tree, and the number of pixels in the raster images that it embeds.
+
+    The tree has no link to anything outside itself. `embedded` is for an SVG inside another,
+    which may not embed images in turn.
+    """
     with decoding(Format.SVG):
         root = _parse(data)
         simplify_styles(root, list(root.iter(SVG + "style")))
@@ -65,6 +67,7 @@ def parse_svg(data: bytes, *, embedded: bool = False) -> tuple[Element, int]:
 
 
 def _parse(data: bytes) -> Element:
+    """Decompress and parse the XML, within the limits on bytes, depth and elements."""
     if data.startswith(GZIP):
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_SVG_BYTES + 1)
     if len(data) > MAX_SVG_BYTES:
@@ -112,6 +115,7 @@ def _as_xml(data: bytes) -> io.BytesIO | io.StringIO:
 def _walk(
     element: Element, parent: Element, hidden: bool
 ) -> Iterator[tuple[Element, Element, bool]]:
+    """Yield each element with its parent, and whether it is hidden and so never drawn."""
     style = element.get("style", "").replace(" ", "")
     hidden = hidden or element.get("display") == "none" or "display:none" in style
     yield element, parent, hidden
@@ -122,6 +126,7 @@ def _walk(
 
 
 def _check_drawable(element: Element, parent: Element, ids: set[str]) -> None:
+    """Refuse a visible element that resvg would leave out. `ids` holds every `#id` in the file."""
     paints = f"fill:{element.get('fill')};stroke:{element.get('stroke')};{element.get('style')}"
     if outside := _OUTSIDE_PAINT.search(paints):
         raise _undrawable(f"is painted with {outside[1][:60]!r}", "Define the paint in the file")
@@ -144,6 +149,7 @@ def _check_drawable(element: Element, parent: Element, ids: set[str]) -> None:
 
 
 def _stays_inside(element: Element, target: str) -> bool:
+    """Whether the link `target` can stay, because resvg will not follow it out of the file."""
     if _is_image(element):  # resvg tries whatever else an image names as a path
         return element.tag == SVG + "feImage" and re.fullmatch(r"#[^/\\]+", target) is not None
     drawn = element.tag.startswith(SVG) and _local(element.tag) not in (
@@ -156,7 +162,10 @@ def _stays_inside(element: Element, target: str) -> bool:
 
 
 def _embed(target: str) -> tuple[str, int]:
-    """Check an embedded image, and write its address again so that it has only one reading."""
+    """Check the image in the `data:` URL `target`. Returns a new URL and the number of pixels.
+
+    The URL is written afresh, so that resvg cannot read it differently than this check did.
+    """
     header, _, body = target.partition(",")
     data = unquote_to_bytes(body)
     if header.endswith("base64"):

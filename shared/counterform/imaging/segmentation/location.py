@@ -1,4 +1,4 @@
-"""Finding the logo on a sheet: look at all of it, then closer at what was found."""
+"""Finding the logo on a sheet: draw all of it, then zoom in on what was found."""
 
 import math
 
@@ -6,21 +6,28 @@ import cv2
 import numpy as np
 
 from counterform.errors import CounterformError
-from counterform.imaging.figure import cut_out_emblems, find_figure
 from counterform.imaging.formats import Format
-from counterform.imaging.ground import Ground
 from counterform.imaging.picture import WORKING_SIDE, Picture
-from counterform.imaging.separation import Separation, separate
+from counterform.imaging.segmentation.figure import cut_out_emblems, find_figure
+from counterform.imaging.segmentation.ground import Ground
+from counterform.imaging.segmentation.view import Separation, separate
 from counterform.imaging.sheet import Sheet, fit, overlap, widen
 from counterform.options import Box
 
+# The longer side of a view, for a picture of `WORKING_SIDE`. They grow with a larger picture.
 _VIEW_SIDE = 640  # sheets draw at least half of this, which holds a logo and its margin
-_GLANCE_SIDE = 384  # resvg takes a third as long over it, and most logos fill their drawing
-_MARGIN = 0.06  # of the logo's longer side, so that a closer look still has ground all round
-_MAX_LOOKS = 3
+_GLANCE_SIDE = 384  # tried first for an SVG: a third of the time, and enough if the logo fills it
+_MARGIN = 0.06  # of the logo's longer side, so that a closer view still has ground all round
+_MAX_VIEWS = 3
 
 
 def locate_logo(sheet: Sheet, format: Format, crop: Box | None, side: int) -> Picture:
+    """The logo within `crop`, or on the whole sheet, as a picture of at most `side` pixels.
+
+    A logo may be a small part of a large page. So each view that shows it with too few pixels is
+    followed by a closer one, of the logo and a margin, until the file has no more detail to give.
+    Raises `blank_image` if the first full view shows nothing.
+    """
     whole = Box(0, 0, sheet.width, sheet.height)
     box = allowed = overlap(crop, whole) if crop else whole
     if min(box.width, box.height) < 1:
@@ -31,7 +38,7 @@ def locate_logo(sheet: Sheet, format: Format, crop: Box | None, side: int) -> Pi
     scalable = format in (Format.SVG, Format.PDF)
     best: tuple[Separation, Box] | None = None
     detail = max(side, WORKING_SIDE)
-    for view_side in [_GLANCE_SIDE] * (format is Format.SVG) + [_VIEW_SIDE] * _MAX_LOOKS:
+    for view_side in [_GLANCE_SIDE] * (format is Format.SVG) + [_VIEW_SIDE] * _MAX_VIEWS:
         image = sheet.draw(box, view_side * detail // WORKING_SIDE)
         found = separate(image, best[0].ground if best else None)
         detailed = found and max(found.bounds.width, found.bounds.height) >= detail
@@ -53,6 +60,7 @@ def locate_logo(sheet: Sheet, format: Format, crop: Box | None, side: int) -> Pi
 
 
 def _picture(found: Separation, region: Box, sheet: Sheet, format: Format, side: int) -> Picture:
+    """Reduce the last view's logo to `side` pixels. `region` is where it lies on the sheet."""
     planes, figure = found.planes, found.figure
     if max(figure.shape) > side:
         size = fit(found.bounds.width, found.bounds.height, side)
@@ -73,7 +81,11 @@ def _picture(found: Separation, region: Box, sheet: Sheet, format: Format, side:
 
 
 def _on_sheet(part: Box, view: Box, scale: tuple[float, float]) -> Box:
-    """Where a part of a drawn view lies on the sheet."""
+    """Convert `part` from the pixels of a drawn view to those of the sheet.
+
+    `view` is the box that was drawn, and `scale` the sheet's pixels to one of the view's, across
+    and down.
+    """
     left, top = round(part.x * scale[0]), round(part.y * scale[1])
     right, bottom = (
         round((part.x + part.width) * scale[0]),

@@ -5,9 +5,16 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from counterform.imaging.ground import SAME_COLOUR
-from counterform.imaging.masks import border, contrast_with, grow, is_plain, median_colour, sides
-from counterform.imaging.sheet import Plane
+from counterform.imaging.segmentation.ground import SAME_COLOUR
+from counterform.imaging.segmentation.planes import (
+    Plane,
+    border,
+    contrast_with,
+    grow,
+    is_plain,
+    median_colour,
+    sides,
+)
 
 _FRAME_LINE = 0.01  # of the longer side; a thicker line all round is part of the logo
 _SCANNER_EDGE = 0.03
@@ -63,13 +70,18 @@ def without_chequers(planes: list[Plane]) -> list[Plane]:
 
 
 class Clutter(NamedTuple):
+    """The dirt that was found in a figure."""
+
     specks: Plane  # mask of ink that should be ground
     pinholes: Plane  # mask of ground that should be ink
     size: float  # that specks reach, as a share of the logo's longer side; 0 if only a few
 
 
 class Blots:
-    """The components of a figure and its holes, measured from their outlines."""
+    """The connected components of a figure and its holes, each with its bounding box.
+
+    A blot's length is the longer side of that box.
+    """
 
     def __init__(self, figure: Plane) -> None:
         self._shape = figure.shape
@@ -95,11 +107,11 @@ class Blots:
         return grow(dense, 1).repeat(_SCREEN_CELL, 0).repeat(_SCREEN_CELL, 1)[:rows, :columns]
 
     def clutter(self, known_size: float) -> Clutter | None:
-        """The specks and dust, if there are any.
+        """The specks, dust and pinholes in the figure, or None if it is clean.
 
         Size alone does not tell a speck from one of the logo's dots. Where it lies does: dirt
         also falls on the margin, and the logo's dots stay close to the rest of it. `known_size`
-        is what a wider look found.
+        is the `Clutter.size` that a wider view found, or 0.
         """
         lengths, ink = self._lengths, ~self._is_hole
         page = max(self._shape)
@@ -133,9 +145,11 @@ class Blots:
         return len(places) >= 24 and len(np.unique(places, axis=0)) >= 14
 
     def _bounds(self, chosen: Plane) -> Plane:
+        """The box around the blots that `chosen` flags, as [[left, top], [right, bottom]]."""
         return np.array([self._starts[chosen].min(axis=0), self._stops[chosen].max(axis=0)])
 
     def _mask(self, chosen: Plane) -> Plane:
+        """The mask of the blots that `chosen` flags, filled in."""
         mask = np.zeros(self._shape, np.uint8)
         for position in np.flatnonzero(chosen).tolist():
             cv2.drawContours(mask, [self._outlines[position]], 0, (255,), cv2.FILLED)

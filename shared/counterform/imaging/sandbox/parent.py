@@ -22,7 +22,7 @@ Message = tuple[dict[str, Any], bytes]
 _idle: list[subprocess.Popen[bytes]] = []
 
 
-def call(fields: dict[str, Any], data: bytes) -> Message:
+def call_child(fields: dict[str, Any], data: bytes) -> Message:
     """Send one request to `sandbox_main` and return its answer, or raise its error."""
     child = _take_child()
     assert child.stdin and child.stdout
@@ -76,7 +76,7 @@ def _take_child() -> subprocess.Popen[bytes]:
         "OPENBLAS_NUM_THREADS": "1",
     }
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "counterform.imaging.sandbox_main"],
+        [sys.executable, "-P", "-m", "counterform.imaging.sandbox.child"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment,

@@ -13,7 +13,11 @@ import pi_heif
 from PIL import AvifImagePlugin, Image
 
 from counterform.errors import CounterformError
-from counterform.imaging.decoders import open_raster
+from counterform.imaging.decoders.headers import open_raster
+from counterform.imaging.decoders.pdf import PdfSheet
+from counterform.imaging.decoders.raster import RasterSheet
+from counterform.imaging.decoders.svg import SvgSheet
+from counterform.imaging.decoders.tiff import extend_pillow
 from counterform.imaging.formats import Format, choose_page, decoding
 from counterform.imaging.limits import (
     MAX_CPU_SECONDS,
@@ -22,14 +26,10 @@ from counterform.imaging.limits import (
     cpu_seconds_for,
     within_memory,
 )
-from counterform.imaging.locating import locate_logo
-from counterform.imaging.pdf import PdfSheet
-from counterform.imaging.raster import RasterSheet
-from counterform.imaging.reading import draw_preview
-from counterform.imaging.sandbox import Message, receive, send
+from counterform.imaging.reader import draw_preview
+from counterform.imaging.sandbox.parent import Message, receive, send
+from counterform.imaging.segmentation.location import locate_logo
 from counterform.imaging.sheet import Sheet
-from counterform.imaging.svg import SvgSheet
-from counterform.imaging.tiff import extend_pillow
 from counterform.options import Box
 
 # The limit is on CPU time, so that a busy machine refuses no good file. This one ends a decoder

@@ -1,16 +1,28 @@
-"""Small operations on planes. A mask is a plane that is 255 where it holds and 0 elsewhere."""
+"""Small operations on planes and masks.
+
+A plane is one 8-bit channel of an image: a colour image is a list of three, and a grey one a list
+of one. A mask is a plane that is 255 where it holds and 0 elsewhere.
+"""
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from counterform.imaging.sheet import Colour, Plane
+# One channel, (rows, columns) of uint8; OpenCV's annotations promise no narrower type.
+# Channels are kept apart because OpenCV is fastest on them, and a grey image needs only one.
+Plane = NDArray[Any]
+Colour = tuple[int, ...]  # one level for each plane
 
 
 def contrast_with(planes: Sequence[Plane], colour: Colour) -> Plane:
-    """The largest difference in any channel, so that colours of equal brightness differ."""
+    """Each pixel's distance from `colour`, 0 to 255: the largest difference in any channel.
+
+    Unlike a difference in brightness, this tells red from an equally bright green.
+    """
     return largest([_distance(plane, level) for plane, level in zip(planes, colour, strict=True)])
 
 
@@ -24,10 +36,12 @@ def _distance(plane: Plane, level: int) -> Plane:
 
 
 def largest(planes: Sequence[Plane]) -> Plane:
+    """The pixel-wise maximum."""
     return reduce(np.maximum, planes)
 
 
 def above(plane: Plane, level: float) -> Plane:
+    """The mask of the pixels that are greater than `level`."""
     return cv2.threshold(plane, level, 255, cv2.THRESH_BINARY)[1]
 
 
@@ -36,17 +50,17 @@ def without(mask: Plane, other: Plane) -> Plane:
 
 
 def grow(plane: Plane, reach: int) -> Plane:
-    """The highest level within `reach` pixels."""
+    """Dilation: the highest level in a square that extends `reach` pixels each way."""
     return cv2.dilate(plane, _square(reach))
 
 
 def shrink(plane: Plane, reach: int) -> Plane:
-    """The lowest level within `reach` pixels."""
+    """Erosion: the lowest level in a square that extends `reach` pixels each way."""
     return cv2.erode(plane, _square(reach))
 
 
 def spread(plane: Plane, reach: int) -> Plane:
-    """The range of levels within `reach` pixels."""
+    """Morphological gradient: dilation less erosion, which is high at edges."""
     return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _square(reach))
 
 
@@ -56,23 +70,25 @@ def outlines(mask: Plane) -> Sequence[Plane]:
 
 
 def along(plane: Plane, outline: Plane) -> Plane:
+    """The levels of `plane` at the pixels of one of `outlines`."""
     levels: Plane = plane[outline[:, 0, 1], outline[:, 0, 0]]
     return levels
 
 
 def border(plane: Plane, depth: int = 0) -> Plane:
-    """The four sides, `depth` pixels in from the edge, end to end."""
+    """The top, bottom, left and right lines, `depth` pixels in from the edge, as one 1-D array."""
     inner = plane[depth : plane.shape[0] - depth, depth : plane.shape[1] - depth]
     return np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]])
 
 
 def sides(samples: Plane, shape: tuple[int, ...]) -> list[Plane]:
-    """The top, bottom, left and right of what `border` took from a plane of this shape."""
+    """Split what `border` took from a plane of this `shape` into top, bottom, left and right."""
     rows, columns = shape
     return np.split(samples, [columns, 2 * columns, 2 * columns + rows])
 
 
 def is_plain(samples: Sequence[Plane]) -> bool:
+    """Whether all the pixels, given as one array for each channel, have exactly one colour."""
     return all(levels.min() == levels.max() for levels in samples)
 
 

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from counterform.imaging.ground import SAME_COLOUR, Ground
-from counterform.imaging.masks import (
+from counterform.imaging.segmentation.ground import SAME_COLOUR, Ground
+from counterform.imaging.segmentation.planes import (
+    Plane,
     above,
     along,
     contrast_with,
@@ -15,7 +16,7 @@ from counterform.imaging.masks import (
     spread,
     without,
 )
-from counterform.imaging.sheet import Plane, window
+from counterform.imaging.sheet import window
 from counterform.options import Box
 
 _PALE = 24  # the least contrast of a pale area beside strong ink; below it lie shadows and tints
@@ -24,7 +25,11 @@ _MAX_TILES = 4
 
 
 def find_figure(planes: list[Plane], ground: Ground) -> Plane:
-    """The mask of everything that stands out from the ground."""
+    """The mask of everything that stands out from the ground.
+
+    It is a local threshold on contrast with the ground's colour, so that pale and strong inks in
+    one logo both keep their true edges.
+    """
     contrast = contrast_with(planes, ground.colour)
     strongest = int(contrast.max())
     if ground.grainy and strongest < 1.5 * ground.noise:  # only the grain's rare peaks
@@ -44,14 +49,15 @@ def find_figure(planes: list[Plane], ground: Ground) -> Plane:
 
 
 def _upper_half(contrast: Plane, peaks: Plane) -> Plane:
+    """The mask of the pixels whose contrast is more than half of `peaks` at the same place."""
     return cv2.compare(contrast, peaks // 2, cv2.CMP_GT)
 
 
 def cut_out_emblems(planes: list[Plane], figure: Plane) -> Plane:
-    """Make holes of what is drawn in other colours on a shape of one colour.
+    """Return `figure` with holes where other colours are drawn on a tile of one colour.
 
-    That is how a one-colour version shows it. Otherwise a red emblem on a blue tile would be
-    only a tile.
+    That is how a one-colour version shows such a logo. Otherwise a red emblem on a blue tile
+    would be only a tile.
     """
     core = shrink(figure, 2)
     if all(cv2.meanStdDev(plane, mask=core)[1].item() < 6 for plane in planes):
