@@ -103,13 +103,17 @@ def test_a_tiff_that_cannot_be_read_is_not_called_damaged():
         assert refusal(data).code == "unsupported_content"
 
 
-def test_a_colour_profile_is_applied():
+def swapped_profile():
+    """sRGB under another name, with its red and blue primaries swapped."""
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    # The same profile under another name, with its red and blue primaries swapped.
     for old, new in [(b"rXYZ", b"?XYZ"), (b"bXYZ", b"rXYZ"), (b"?XYZ", b"bXYZ")]:
         profile = profile.replace(old, new)
-    profile = profile.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
-    picture = read_picture(save(paint(mark(), NAVY), icc_profile=profile))
+    return profile.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+def test_a_colour_profile_is_applied(format):
+    picture = read_picture(save(paint(mark(), NAVY), format, icc_profile=swapped_profile()))
     assert tuple(picture.pixels[10, 10]) == pytest.approx(NAVY[::-1], abs=2)
 
 

@@ -112,7 +112,7 @@ def sandboxes(process=None):
     found = []
     for child in psutil.Process(process).children():
         with suppress(psutil.Error):
-            if "counterform.imaging.sandbox.child" in child.cmdline():
+            if "counterform.imaging.sandbox" in " ".join(child.cmdline()):
                 found.append(child)
     return found
 

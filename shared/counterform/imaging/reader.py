@@ -57,7 +57,8 @@ def read_picture(
     with within_memory():
         if sheet := _open_small(data, format, page):
             return locate_logo(sheet, format, crop, side)
-    fields, arrays = call_child({"format": format, "page": page, "crop": crop, "side": side}, data)
+    request = {"format": format, "page": page, "crop": crop and list(crop), "side": side}
+    fields, arrays = call_child(request, data)
     rows, columns = fields["shape"]
     pixels, figure = np.split(np.frombuffer(arrays, np.uint8), [rows * columns * 3])
     return Picture(
@@ -78,7 +79,7 @@ def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> Previe
     with within_memory():
         if sheet := _open_small(data, format, page):
             return draw_preview(sheet, side)
-    fields, png = call_child({"format": format, "page": page, "side": side}, data)
+    fields, png = call_child({"format": format, "page": page, "preview_side": side}, data)
     return Preview(png, **fields)
 
 

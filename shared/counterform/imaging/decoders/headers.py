@@ -88,10 +88,9 @@ def _open_avif(data: bytes) -> ImageFile:
 
 
 def _open_heic(data: bytes) -> ImageFile:
-    from pi_heif import HeifImageFile  # only the sandbox pays for loading libheif
+    from pillow_heif import HeifImageFile  # only the sandbox pays for loading libheif
 
-    image: ImageFile = HeifImageFile(io.BytesIO(data))
-    return image
+    return HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
 
 
 class _Bmp(BmpImageFile):

@@ -30,8 +30,10 @@ from counterform.imaging.limits import (
 
 SVG = "{http://www.w3.org/2000/svg}"
 FONT_FAMILY = "Liberation Sans"
-FONT_FOLDER = Path(__file__).parents[1] / "fonts"
-FONT_FILES = [FONT_FOLDER / f"LiberationSans-{weight}.ttf" for weight in ("Regular", "Bold")]
+FONT_FILES = [
+    Path(__file__).parents[1] / "fonts" / f"LiberationSans-{weight}.ttf"
+    for weight in ("Regular", "Bold")
+]
 
 _EMBEDDABLE = (Format.PNG, Format.JPEG, Format.GIF, Format.WEBP)
 _ENTITY_BOMB = "limit on input amplification factor"
@@ -186,7 +188,15 @@ def _embed(target: str) -> tuple[str, int]:
 
 @cache
 def _font() -> ImageFont.FreeTypeFont:
-    return ImageFont.FreeTypeFont(FONT_FILES[0], 24, layout_engine=ImageFont.Layout.BASIC)
+    try:
+        font = io.BytesIO(FONT_FILES[0].read_bytes())
+    except PermissionError as error:  # the sandbox can open no file at all
+        raise CounterformError(
+            "unsupported_content",
+            "The SVG has text, and the decoder cannot open its font because this Linux system "
+            "does not offer Landlock. Convert the text to outlines, or send a PNG.",
+        ) from error
+    return ImageFont.FreeTypeFont(font, 24, layout_engine=ImageFont.Layout.BASIC)
 
 
 def _lacks_glyph(character: str) -> bool:

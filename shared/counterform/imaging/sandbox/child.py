@@ -1,15 +1,20 @@
-"""The child process of `sandbox`: reads one file at a time, within limits of time and memory."""
+"""The sandbox's child process: it confines itself, then reads files for `parent.py`."""
 
+import encodings
 import os
+import pkgutil
 import resource
 import signal
 import sys
 import time
 import warnings
 from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import pi_heif
+import pillow_heif
 from PIL import AvifImagePlugin, Image
 
 from counterform.errors import CounterformError
@@ -17,6 +22,7 @@ from counterform.imaging.decoders.headers import open_raster
 from counterform.imaging.decoders.pdf import PdfSheet
 from counterform.imaging.decoders.raster import RasterSheet
 from counterform.imaging.decoders.svg import SvgSheet
+from counterform.imaging.decoders.svg_tree import FONT_FILES
 from counterform.imaging.decoders.tiff import extend_pillow
 from counterform.imaging.formats import Format, choose_page, decoding
 from counterform.imaging.limits import (
@@ -27,6 +33,7 @@ from counterform.imaging.limits import (
     within_memory,
 )
 from counterform.imaging.reader import draw_preview
+from counterform.imaging.sandbox.confinement import restrict_reading, restrict_system_calls
 from counterform.imaging.sandbox.parent import Message, receive, send
 from counterform.imaging.segmentation.location import locate_logo
 from counterform.imaging.sheet import Sheet
@@ -35,32 +42,31 @@ from counterform.options import Box
 # The limit is on CPU time, so that a busy machine refuses no good file. This one ends a decoder
 # that hangs without using any.
 _HANG_SECONDS = 300
+# Modules that decoding imports only when a file needs them. With Landlock, their packages' folders
+# stay readable, as does the standard library's.
+_LATE_IMPORTS = ("PIL.Image", "coloraide", "numpy.ma")
 
 
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
-    _confine()
-    extend_pillow()
+    _limit_resources()
+    _configure_decoders()
+    refusal: Message | None = None
+    if sys.platform == "linux":
+        try:
+            _confine()
+        except OSError as error:
+            detail = f"This system does not let the decoder be confined, so it is not run: {error}"
+            refusal = {"error": ["unavailable", detail]}, b""
     with suppress(BrokenPipeError):
         while request := receive(sys.stdin.buffer):
-            signal.alarm(_HANG_SECONDS)
-            try:
-                with within_memory():
-                    answer = _answer(*request)
-            except CounterformError as error:
-                answer = {"error": [error.code, error.detail]}, b""
-            # A fault must be reported, not tried again as if the process had been killed.
-            # Rust's panics are not Exceptions.
-            except BaseException as error:
-                answer = {"error": ["corrupt_image", f"The decoder failed: {error!r:.200}"]}, b""
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            signal.alarm(0)
+            answer = refusal or _answer_in_time(*request)
             del request  # the file may be large, and the next one far off
             send(answers, *answer)
 
 
-def _confine() -> None:
-    with suppress(ValueError):  # a lower limit is in force already
+def _limit_resources() -> None:
+    with suppress(ValueError, OSError):  # a lower limit is in force already, or this is macOS
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for timer in (signal.SIGPROF, signal.SIGALRM):
@@ -70,24 +76,70 @@ def _confine() -> None:
     # C libraries print their complaints, which would break the answers and the service's log.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+def _configure_decoders() -> None:
+    """Change the libraries' global settings, which only this process may do."""
     warnings.simplefilter("ignore")
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow refuses at twice this
-    AvifImagePlugin.DEFAULT_MAX_THREADS = pi_heif.options.DECODE_THREADS = 1
+    AvifImagePlugin.DEFAULT_MAX_THREADS = pillow_heif.options.DECODE_THREADS = 1
+    extend_pillow()
+
+
+def _confine() -> None:
+    """Give up all access but to the pipes, the fonts and the code that may yet be imported.
+
+    The rest of `sys.path` is not readable: it often has the folder that holds a program's secrets.
+    """
+    specs = [find_spec(name.partition(".")[0]) for name in _LATE_IMPORTS]
+    packages = [Path(spec.origin).resolve().parent for spec in specs if spec and spec.origin]
+    standard_library = Path(os.__file__).resolve().parent
+    has_landlock = restrict_reading(
+        readable=[FONT_FILES[0].resolve().parent, standard_library, *packages],
+        listable=[package.parent for package in packages],
+    )
+    if not has_landlock:  # no file can be opened from here on
+        for name in _LATE_IMPORTS:
+            import_module(name)
+        Image.init()
+        for codec in pkgutil.iter_modules(encodings.__path__, "encodings."):  # for XML
+            with suppress(ImportError):  # some are for Windows
+                import_module(codec.name)
+    restrict_system_calls(may_open=has_landlock)
+
+
+def _answer_in_time(fields: dict[str, Any], data: bytes) -> Message:
+    """The answer to one request, or its error. If time runs out, the process ends instead."""
+    signal.setitimer(signal.ITIMER_REAL, _HANG_SECONDS)
+    try:
+        with within_memory():
+            return _answer(fields, data)
+    except CounterformError as error:
+        return {"error": [error.code, error.detail]}, b""
+    # A fault must be reported, not tried again as if the process had been killed.
+    # Rust's panics are not Exceptions.
+    except BaseException as error:
+        return {"error": ["corrupt_image", f"The decoder failed: {error!r:.200}"]}, b""
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _answer(fields: dict[str, Any], data: bytes) -> Message:
+    """Do the work of `preview` or `read_picture`, and pack the result as `reader.py` expects."""
     format = Format(fields["format"])
     sheet = _open(data, format, fields["page"])
-    if "crop" not in fields:
-        preview = draw_preview(sheet, fields["side"])
+    if "preview_side" in fields:
+        preview = draw_preview(sheet, fields["preview_side"])
         return {"width": preview.width, "height": preview.height}, preview.png
     picture = locate_logo(sheet, format, fields["crop"] and Box(*fields["crop"]), fields["side"])
-    answer = {name: getattr(picture, name) for name in ("ground", "region", "width", "height")}
-    answer["shape"] = picture.figure.shape
+    answer = {name: getattr(picture, name) for name in ("ground", "width", "height")}
+    answer |= {"region": list(picture.region), "shape": picture.figure.shape}
     return answer, picture.pixels.tobytes() + picture.figure.tobytes()
 
 
 def _open(data: bytes, format: Format, page: int | None) -> Sheet:
+    """Open the file as a sheet, with a CPU timer that is set anew for each step of decoding."""
     deadline = time.process_time() + MAX_CPU_SECONDS
 
     def allow_time(pixels: int) -> None:

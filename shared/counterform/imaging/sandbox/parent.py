@@ -1,7 +1,7 @@
-"""Running decoders in a child process, which can be stopped when time or memory runs out.
+"""The calling process's side of the sandbox: starting the child, and exchanging messages with it.
 
-A decoder's C code cannot be interrupted from Python. The child is started on first use and
-kept for the next file. It ends when its parent's end of the pipe closes.
+A decoder's C code cannot be interrupted from Python, but a process can be ended. The child is
+started on first use and kept for the next file. It ends when its parent's end of the pipe closes.
 """
 
 import atexit
@@ -12,18 +12,30 @@ import sys
 from contextlib import suppress
 from typing import IO, Any
 
-import orjson
-
 from counterform.errors import CounterformError
+from counterform.framing import frame, unframe
 
-Message = tuple[dict[str, Any], bytes]
+Message = tuple[dict[str, Any], bytes]  # fields that travel as JSON, and a file or pixels
+
+# All that the child inherits of the environment: what Python needs to start. They are named one
+# by one because any other variable may hold a secret.
+_INHERITED = (
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONHOME",
+    "PYTHONNOUSERSITE",
+    "PYTHONPYCACHEPREFIX",
+)
 
 # A thread takes a child out while it uses it, so no two threads share one.
 _idle: list[subprocess.Popen[bytes]] = []
 
 
 def call_child(fields: dict[str, Any], data: bytes) -> Message:
-    """Send one request to `sandbox_main` and return its answer, or raise its error."""
+    """Send a file and its options to a child, and return the answer or raise its error."""
     child = _take_child()
     assert child.stdin and child.stdout
     try:
@@ -44,8 +56,8 @@ def call_child(fields: dict[str, Any], data: bytes) -> Message:
 
 
 def send(pipe: IO[bytes], fields: dict[str, Any], data: bytes) -> None:
-    pipe.write(orjson.dumps([fields, len(data)], default=list) + b"\n")
-    pipe.write(data)
+    pipe.write(frame([fields, len(data)]))
+    pipe.write(data)  # by itself, since joining would copy a large file
     pipe.flush()
 
 
@@ -54,24 +66,21 @@ def receive(pipe: IO[bytes]) -> Message | None:
     line = pipe.readline()
     if not line.endswith(b"\n"):
         return None
-    fields, size_bytes = orjson.loads(line)
+    (fields, size_bytes), _ = unframe(line)
     data = pipe.read(size_bytes)
     return (fields, data) if len(data) == size_bytes else None
 
 
 def _take_child() -> subprocess.Popen[bytes]:
+    """An idle child that is still alive, or else a new one."""
     with suppress(IndexError):
         while (child := _idle.pop()).poll() is not None:
             _stop(child)
         return child
-    # The service's passwords stay out of a process that parses strangers' files.
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith(("LD_", "DYLD_", "PYTHON"))
-    }
+    environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     environment |= {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        # Landlock binds only the thread that asks for it, so no other may have started.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
@@ -85,6 +94,7 @@ def _take_child() -> subprocess.Popen[bytes]:
 
 
 def _explain_exit(status: int) -> CounterformError:
+    """The error for a child that ended with `status`, as Popen gives it, without answering."""
     if status in (-signal.SIGPROF, -signal.SIGABRT):  # failed allocations abort
         spent = "time" if status == -signal.SIGPROF else "memory"
         return CounterformError(
