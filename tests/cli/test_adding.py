@@ -41,6 +41,45 @@ def test_one_image_takes_its_own_id_and_metadata(run):
     assert run("logos", "get", "..", "--json")["crop"] == [0, 0, 99, 99]
 
 
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def test_an_empty_file_cell_fails_only_its_own_row(run):
+    write({"b/images/a.jpg": mark(1), "b/list.csv": "file,id\nimages/a.jpg,1\n,2\n"})
+    result = run("add", "b/images", "--csv", "b/list.csv", "--json", code=3)
+    assert [failure["id"] for failure in result["failures"]] == ["2"]
+    assert list(stored(run)) == ["1"]
+
+
+def test_each_folder_has_its_own_csv(run):
+    write({"eu/a.png": mark(1), "eu/metadata.csv": "file,owner\na.png,Acme\n"})
+    write({"us/b.png": mark(2), "us/metadata.csv": "file,id,status\nb.png,2,live\n"})
+    run("add", "eu/", "us/")
+    assert stored(run) == {"2": {"status": "live"}, "a.png": {"owner": "Acme"}}
+
+
+def test_options_for_one_image_lose_no_image_and_no_metadata(run, collection):
+    write({"acme/logo.png": mark(1), "bolt/logo.png": mark(2)})
+    run("add", "acme/logo.png", "--metadata", '{"owner": "Acme"}')
+    run("add", "acme/logo.png", "--metadata", '{"status": "live"}')
+    acme = run("logos", "get", "logo.png", "--json")
+    assert acme["metadata"] == {"owner": "Acme", "status": "live"}
+
+    for other in (["bolt/logo.png", "--metadata", "{}"], ["acme/logo.png", "--crop", "0,0,99,99"]):
+        assert "(id_taken)" in run("add", *other, code=1).stderr
+    assert run("logos", "get", "logo.png", "--json") == acme
+
+    result = run("add", "bolt/logo.png", "--id", "logo.png")
+    assert result.stdout == f"Added 1 logo to {collection} (1 replaced); 0 unchanged, 0 failed.\n"
+    assert stored(run) == {"logo.png": acme["metadata"]}
+    assert run("add", "acme/logo.png", "--crop", "0,0,99,99", "--replace", "--json")["replaced"]
+    run("add", "bolt/logo.png", "--id", "logo.png", "--metadata", '{"owner": "Bolt"}')
+    assert stored(run) == {"logo.png": {"owner": "Bolt"}}
+
+
 def test_failures_are_listed_and_set_the_exit_code(run):
     Path("logos/notes.txt").write_text("not a logo")
     Path("cut.zip").write_bytes(zipped({"a.png": mark(1)})[:-30])

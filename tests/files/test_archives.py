@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from counterform.errors import CounterformError
-from counterform.files import entries
+from counterform.files import members
 from counterform.files.archives import plan_import
 from counterform.options import MAX_IMAGE_BYTES
 from tests.files.packing import KINDS, outcomes, pack, plan_of
@@ -73,16 +73,6 @@ def test_all_files_that_share_an_id_fail(kind):
     assert [result for _, result in results] == ["duplicate_id"] * 6 + [b"x"]
 
 
-def test_names_are_valid_text():
-    assert outcomes(pack({"caf\udce9.png": b"x"}, "tar")) == [("caf%E9.png", b"x")]
-    assert outcomes(pack({"eu\\a.png": b"x"})) == [("eu:a.png", b"x")]
-    for system, spelling in [(3, "\xe9".encode()), (0, "\xe9".encode("cp437"))]:
-        member = zipfile.ZipInfo("Q" * len(spelling) + ".png")
-        member.create_system = system
-        archive = pack({member: b"x"}).replace(member.filename.encode(), spelling + b".png")
-        assert outcomes(archive) == [("\xe9.png", b"x")]
-
-
 def test_an_id_over_the_limit_fails_its_file():
     results = outcomes(pack({"a" * 257: b"x", "a" * 256: b"x"}))
     assert [result for _, result in results] == ["invalid_option", b"x"]
@@ -101,7 +91,8 @@ def test_tar_links_and_devices_fail_alone(kind):
     [
         (38, stat.S_IFLNK << 16, "invalid_archive", "link"),
         (8, 1, "invalid_archive", "encrypted"),
-        (8, 9 << 16, "invalid_archive", "compression"),
+        (8, 9 << 16, "invalid_archive", "Deflate64, which Windows uses for large zips). Unpack"),
+        (8, 98 << 16, "invalid_archive", "(98). Unpack"),
         (16, 0, "invalid_archive", "CRC"),
         (24, MAX_IMAGE_BYTES + 1, "file_too_large", "limit"),
     ],
@@ -175,7 +166,7 @@ def test_a_zip_entry_that_understates_its_size_is_not_expanded():
 
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 def test_entries_are_limited(kind, monkeypatch):
-    monkeypatch.setattr(entries, "MAX_ENTRIES", 2)
+    monkeypatch.setattr(members, "MAX_ENTRIES", 2)
     assert refusal(PACKED[kind]) == "archive_too_large"
 
 

@@ -1,4 +1,4 @@
-"""Many searches, a few at a time."""
+"""What `Client.search_many` needs: a bounded parallel map, and the outcome of each search."""
 
 import threading
 from collections import deque
@@ -15,7 +15,7 @@ Made = TypeVar("Made")
 
 
 class Outcome(NamedTuple):
-    """One search among many."""
+    """The matches for one image of `Client.search_many`, or the error that it met."""
 
     image: File
     matches: list[Match]  # empty if there is an error
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 def map_bounded(
     function: Callable[[Given], Made], items: Iterable[Given], concurrency: int
 ) -> Iterator[Made]:
-    """`map`, with `concurrency` calls in flight and no item taken before its turn.
+    """Like `map`, in order, but on up to `concurrency` threads, and taking `items` lazily.
 
     An executor would take every item at once, and hold up Ctrl-C until its calls had returned.
     """

@@ -77,11 +77,14 @@ class Client:
         archive: File,
         *,
         csv: File | None = None,
+        replace: bool = False,
         on_upload: Progress | None = None,
         on_poll: OnPoll | None = None,
     ) -> BatchResult:
         """Add every logo in a zip or tar. `on_upload` counts bytes."""
-        job = self.submit.import_archive(collection, archive, csv=csv, on_upload=on_upload)
+        job = self.submit.import_archive(
+            collection, archive, csv=csv, replace=replace, on_upload=on_upload
+        )
         return self._imported(job, [], on_poll)
 
     def import_files(
@@ -90,12 +93,13 @@ class Client:
         paths: FilePath | Sequence[FilePath],
         *,
         csv: File | None = None,
+        replace: bool = False,
         on_upload: Progress | None = None,
         on_poll: OnPoll | None = None,
     ) -> BatchResult:
         """Add files and folders, as one import. `on_upload` counts files."""
         packer = Packer([paths] if isinstance(paths, str | PathLike) else paths, on_upload, csv)
-        job = self.submit.import_archive(collection, packer, csv=csv)
+        job = self.submit.import_archive(collection, packer, csv=csv, replace=replace)
         return self._imported(job, packer.failures, on_poll)
 
     def search(

@@ -1,4 +1,4 @@
-"""Every route that starts a job. Each returns the job without waiting for its end."""
+"""`client.submit`: a method for each route that starts a job, which returns the job itself."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -36,7 +36,10 @@ _MOST_QUERY_BYTES = 1000  # escaping triples it, and proxies limit a URL to a fe
 
 class Submissions:
     def __init__(self, transport: Transport, hold_seconds: float) -> None:
-        """The gateway holds each answer for `hold_seconds`, which spares a quick job its poll."""
+        """The gateway waits up to `hold_seconds` for a job to end before it answers.
+
+        A quick job then comes back finished, and needs no polling.
+        """
         self._transport = transport
         self._hold_seconds = hold_seconds
 
@@ -55,9 +58,14 @@ class Submissions:
         archive: FilePath | bytes | Stream,
         *,
         csv: File | None = None,
+        replace: bool = False,
         on_upload: Progress | None = None,
     ) -> Job[BatchResult]:
-        """`archive` may be a function that yields its bytes, the same each time it is called."""
+        """Start an import.
+
+        `archive` may be a function that yields its bytes, the same each time it is called. With
+        `replace`, a file whose id comes from its name may take the place of a different image.
+        """
         if isinstance(archive, bytes) or callable(archive):
             body = Body(BINARY, archive)
         else:
@@ -65,7 +73,8 @@ class Submissions:
         if csv is not None:
             body = multipart({}, {"csv": read_file(csv), "archive": body.content})
         path = path_of("collections/{}/imports", collection)
-        return self._transport.fetch(Job[BatchResult], "POST", path, body=body)
+        options = {"replace": replace or None}
+        return self._transport.fetch(Job[BatchResult], "POST", path, options=options, body=body)
 
     def search(
         self, collection: str, image: File | None = None, **options: Unpack[SearchArguments]
@@ -116,6 +125,7 @@ class Submissions:
         options: Mapping[str, Any],
         **given: File | None,
     ) -> Job[Result]:
+        """Send one image as the body with its options in the URL, or else all of it as a form."""
         files = {name: read_file(file) for name, file in given.items() if file is not None}
         fields = as_fields(options)
         if len(files) > 1 or sum(map(len, fields.values())) > _MOST_QUERY_BYTES:

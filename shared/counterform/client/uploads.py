@@ -1,4 +1,4 @@
-"""Files as request bodies. Archives and folders are streamed, and never held in memory."""
+"""Turns local files into request bodies. Archives and folders are streamed, not held in memory."""
 
 import os
 import secrets
@@ -12,6 +12,7 @@ from counterform.client.spelling import CHUNK_BYTES, Body, Stream
 from counterform.errors import CounterformError
 from counterform.files.folders import walk
 from counterform.files.ids import clean_path, default_id
+from counterform.files.tars import FOLDER_KEYWORD
 from counterform.options import MAX_IMAGE_BYTES
 
 Progress = Callable[[int, int], None]  # is told how much is done, and how much there is in all
@@ -20,6 +21,7 @@ BINARY = "application/octet-stream"
 
 
 def read_file(file: File) -> bytes:
+    """The bytes of a path, or `file` itself if it is bytes. A path has the limit of an image."""
     if isinstance(file, bytes | bytearray | memoryview):
         return bytes(file)
     with open(file, "rb") as opened:  # noqa: PTH123 (a Path costs more than reading a small logo)
@@ -33,7 +35,7 @@ def read_file(file: File) -> bytes:
 
 
 def read_in_batch(file: File) -> bytes | CounterformError:
-    """Among many files, one that cannot be read fails alone."""
+    """Like `read_file`, but return the error, so that one file among many fails alone."""
     try:
         return read_file(file)
     except OSError as error:
@@ -43,6 +45,7 @@ def read_in_batch(file: File) -> bytes | CounterformError:
 
 
 def multipart(fields: Mapping[str, bytes], files: Mapping[str, bytes | Stream]) -> Body:
+    """A multipart/form-data body, which is streamed if any of `files` is a stream."""
     boundary = secrets.token_hex(16)
 
     def chunks() -> Iterator[bytes]:
@@ -59,7 +62,7 @@ def multipart(fields: Mapping[str, bytes], files: Mapping[str, bytes | Stream]) 
 
 
 def stream_file(path: FilePath, progress: Progress | None) -> Body:
-    """`progress` counts bytes."""
+    """A body that reads the file as it is sent. `progress` counts bytes."""
     with Path(path).open("rb") as file:  # an error in mid-stream would pass for the network's
         size_bytes = file.seek(0, os.SEEK_END)
 
@@ -76,7 +79,10 @@ def stream_file(path: FilePath, progress: Progress | None) -> Body:
 
 
 class Packer:
-    """Files and folders as one tar, with the same bytes each time, as a safe retry needs."""
+    """Packs files and folders into one tar while it is sent. Call it to get the tar's chunks.
+
+    Each call gives the same bytes, so the gateway can tell a retry from a new request.
+    """
 
     def __init__(
         self, paths: Sequence[FilePath], progress: Progress | None, leave_out: File | None = None
@@ -85,21 +91,24 @@ class Packer:
         self._progress = progress
         self.failures: list[Failure] = []  # the files that could not be packed
         self._files = [
-            (name, str(path))
-            for name, path in _list_files(paths)
+            (folder, name, str(path))
+            for folder, name, path in _list_files(paths)
             if not _is_same_file(path, leave_out)
         ]
         if not self._files:
             raise CounterformError("empty_file", "There are no files to add.")
 
     def __call__(self) -> Iterator[bytes]:
-        self.failures, chunk = [], bytearray()
-        for done, (name, path) in enumerate(self._files, 1):
+        self.failures, chunk, last_folder = [], bytearray(), ""
+        for done, (folder, name, path) in enumerate(self._files, 1):
             data = read_in_batch(path)
             if isinstance(data, CounterformError):
                 file, id = clean_path(name), default_id(name)
                 self.failures.append(Failure(file=file, id=id, error=data.problem()))
             else:
+                if folder != last_folder:
+                    chunk += tarfile.TarInfo.create_pax_global_header({FOLDER_KEYWORD: folder})
+                    last_folder = folder
                 header = tarfile.TarInfo(name)
                 header.size = len(data)
                 chunk += header.tobuf(tarfile.GNU_FORMAT, "utf-8")
@@ -115,15 +124,15 @@ class Packer:
         yield bytes(chunk) + bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _list_files(paths: Sequence[FilePath]) -> Iterator[tuple[str, Path]]:
-    """Each file, with its name in the archive."""
+def _list_files(paths: Sequence[FilePath]) -> Iterator[tuple[str, str, Path]]:
+    """Yield each file's folder as the caller wrote it, its name below that folder, and its path."""
     for path in map(Path, paths):
         if path.is_dir():
-            depth = len(path.parts)
-            yield from (("/".join(file.parts[depth:]), file) for _, file in walk(path))
+            folder, depth = clean_path(str(path)), len(path.parts)
+            yield from ((folder, "/".join(file.parts[depth:]), file) for _, file in walk(path))
         else:
             path.stat()  # a mistyped path stops the import before anything is sent
-            yield path.name, path
+            yield clean_path(str(path.parent)), path.name, path
 
 
 def _is_same_file(path: Path, other: File | None) -> bool:

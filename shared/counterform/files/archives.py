@@ -1,26 +1,39 @@
-"""Plans an import: which logos an archive and its CSV describe, and what is wrong with each."""
+"""Plans an import: which logos an archive and its CSVs describe, and what is wrong with each.
 
+`plan_import` lists the whole archive and reads every CSV before it returns, so whatever spoils
+the import as a whole is raised before a logo is added. A fault of one file becomes that file's
+`Item.error`.
+"""
+
+import bz2
+import gzip
+import io
+import lzma
 import re
+import tarfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, BinaryIO
 
 from counterform.errors import CounterformError
-from counterform.files.entries import Archive, Entry
+from counterform.files.code_pages import UNKNOWN_ENCODING, decode_names
 from counterform.files.ids import default_id
-from counterform.files.sheets import FileFinder, Sheet, SheetRow, without_shared_folder
-from counterform.files.unpacking import open_archive
+from counterform.files.members import BUFFER_BYTES, Archive, Member
+from counterform.files.pairing import Pair, pair_up
+from counterform.files.raw_archive import RawArchive
+from counterform.files.sheets import Sheet, is_sheet, read_packed_sheets
+from counterform.files.tars import TarArchive, is_tar
+from counterform.files.zips import ZipArchive
 from counterform.metadata import Metadata
 from counterform.options import ImageOptions, LogoId, parse_options
 
-SHEET_NAME = "metadata.csv"
-MAX_SHEET_BYTES = 2**30
-MAX_SHEET_ROWS = 3_000_000
-
-# A file with a row that names it, a file without one, or a row without a file.
-_Pair = tuple[Entry | None, SheetRow | None]
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
 
 
 @dataclass(slots=True)
@@ -41,42 +54,50 @@ class Item:
         return {name: value for name, value in self.changes.items() if value is not None} or None
 
 
-class _Fields(ImageOptions):
+class _ItemFields(ImageOptions):
+    """Holds an item to the limits that a single upload has."""
+
     id: LogoId
-    metadata: Metadata | None
+    metadata: Metadata
 
 
 class Plan:
-    def __init__(self, archive: Archive, sheet: Sheet | None, pairs: list[_Pair]) -> None:
+    """The `total` items of an import. A file's bytes are read only when its turn comes."""
+
+    def __init__(self, archive: Archive, pairs: list[Pair]) -> None:
         self.total = len(pairs)
         self._archive = archive
-        self._sheet = sheet
         self._pairs = pairs
-        counts = Counter(_id_of(entry.path, row) for entry, row in pairs if entry)
+        counts = Counter(_id_of(pair) for pair in pairs if pair.member)
         self._shared_ids = {id: count for id, count in counts.items() if count > 1}
 
     def items(self, start: int = 0) -> Iterator[Item]:
-        """Files in their stored order, then rows that have no file. The order never varies."""
-        last_entry: Entry | None = None
+        """Yield the files in their stored order, then the rows that have no file.
+
+        The order never varies, so an import that was interrupted resumes at the position `start`.
+        """
+        last_member: Member | None = None
         data: bytes | CounterformError = b""
-        for entry, row in islice(self._pairs, start, None):
-            item = self._item(entry, row)
-            if entry and not item.error:
-                if entry is not last_entry:  # going back would restart a compressed stream
-                    last_entry, data = entry, self._archive.read(entry)
+        for pair in islice(self._pairs, start, None):
+            item = self._item(pair)
+            if pair.member and not item.error:
+                if pair.member is not last_member:  # going back would restart a compressed stream
+                    last_member, data = pair.member, self._archive.read(pair.member)
                 if isinstance(data, bytes):
                     item.data = data
                 else:
                     item.error = data
             yield item
 
-    def _item(self, entry: Entry | None, row: SheetRow | None) -> Item:
-        file = entry.path if entry else row.file if row else ""
-        item = Item(file, _id_of(file, row), id_is_explicit=bool(row and row.id))
-        where = f"Line {row.line} of the CSV" if row else "The file's path"
-        if entry is None:
-            cause = "a file that is not in the archive" if file else "no file"
-            item.error = CounterformError("missing_file", f"{where} names {cause}.")
+    def _item(self, pair: Pair) -> Item:
+        """The item without its bytes."""
+        member, row = pair.member, pair.row
+        item = Item(pair.file, _id_of(pair), id_is_explicit=bool(row and row.id))
+        where = row.where if row else "The file's path"
+        if member and member.undecoded_name and not item.id_is_explicit:
+            item.error = CounterformError("invalid_archive", UNKNOWN_ENCODING)
+        elif error := pair.error():
+            item.error = error
         elif count := self._shared_ids.get(item.id):
             item.error = CounterformError(
                 "duplicate_id",
@@ -84,11 +105,11 @@ class Plan:
                 "added. Give each an id of its own.",
             )
         else:
-            item.changes = self._sheet.changes(row) if self._sheet and row else {}
+            item.changes = row.sheet.changes(row) if row else {}
             values = {name: value for name, value in item.changes.items() if value is not None}
             fields = {"id": item.id, "page": row and row.page, "metadata": values}
             try:
-                item.page = parse_options(_Fields, fields).page
+                item.page = parse_options(_ItemFields, fields).page
             except CounterformError as error:
                 cause = re.sub(
                     r"String should match pattern '.*?'", "must not hold /", error.detail
@@ -98,84 +119,41 @@ class Plan:
 
 
 def plan_import(archive: BinaryIO, sheet: bytes | None, on_progress: Callable[[], None]) -> Plan:
-    """List `archive` and match it with `sheet`, or else with the `metadata.csv` that it holds.
+    """List `archive` and pair its files with the CSV `sheet`, or else with each `metadata.csv`.
 
-    A bad archive or CSV raises CounterformError. What `archive` or `on_progress` raises, here or
-    in `Plan.items`, passes through unchanged. `archive` must stay open while the plan is used.
+    A bad archive or CSV raises CounterformError. `on_progress` is called often, so that the caller
+    can renew a lease or cancel. What it or `archive` raises, here or in `Plan.items`, passes
+    through unchanged. `archive` must stay open while the plan is used.
     """
-    opened = open_archive(archive, on_progress)
-    entries = opened.files()
-    top = _single_top_folder(entries)
-    own_sheets = [entry for entry in entries if entry.path[len(top) :].lower() == SHEET_NAME]
-    if own_sheets:
-        entries = [entry for entry in entries if entry.path[len(top) :].lower() != SHEET_NAME]
-    if not entries:
+    opened = _open_archive(archive, on_progress)
+    members = opened.files()
+    if all(map(is_sheet, members)):
         raise CounterformError("invalid_archive", "The archive holds no files to add.")
-    if sheet is None and own_sheets:
-        sheet = _read_own_sheet(opened, own_sheets)
-    if sheet is None:
-        return Plan(opened, None, [(entry, None) for entry in entries])
-    parsed = Sheet(sheet)
-    return Plan(opened, parsed, _pair(entries, parsed, top, on_progress))
+    sheets = read_packed_sheets(opened, members) if sheet is None else [Sheet(sheet)]
+    files = [member for member in members if not is_sheet(member)]
+    decode_names(files, sheets, on_progress)
+    return Plan(opened, pair_up(files, sheets, on_progress))
 
 
-def _id_of(path: str, row: SheetRow | None) -> str:
-    return (row and row.id) or default_id(path)
+def _open_archive(file: BinaryIO, on_progress: Callable[[], None]) -> Archive:
+    """Choose the reader by the file's first bytes."""
+    raw = RawArchive(file, on_progress)
+    stream = io.BufferedReader(raw, BUFFER_BYTES)
+    head = stream.read(tarfile.BLOCKSIZE)
+    stream.seek(0)
+    if not head:
+        raise CounterformError("empty_file", "The archive is empty.")
+    if is_tar(head):  # first, as a tar starts with a name, which may look like any signature
+        return TarArchive(raw, stream)
+    if head.startswith(b"PK"):
+        return ZipArchive(raw, stream)
+    for signature, decompress in _DECOMPRESSORS.items():
+        if head.startswith(signature):
+            return TarArchive(raw, decompress(stream))
+    raise CounterformError(
+        "invalid_archive", "The file is not a zip, or a tar (plain, gzip, bzip2 or xz)."
+    )
 
 
-def _single_top_folder(entries: list[Entry]) -> str:
-    """The folder, with its `/`, that holds every file, or ''."""
-    top = entries[0].path.partition("/")[0] + "/" if entries else ""
-    return top if all(entry.path.startswith(top) for entry in entries) else ""
-
-
-def _read_own_sheet(archive: Archive, sheets: list[Entry]) -> bytes:
-    if len(sheets) > 1:
-        raise CounterformError("invalid_csv", f"The archive holds {SHEET_NAME} twice. Keep one.")
-    data = archive.read(sheets[0], MAX_SHEET_BYTES)
-    if isinstance(data, CounterformError):
-        raise CounterformError(data.code, f"{sheets[0].path}: {data.detail}")
-    return data
-
-
-def _pair(
-    entries: list[Entry], sheet: Sheet, top: str, on_progress: Callable[[], None]
-) -> list[_Pair]:
-    finder = FileFinder([entry.path for entry in entries], [top, ""] if top else [""])
-    pairs, unmatched = _pair_rows(entries, sheet.rows(), finder, on_progress)
-    # A sheet kept outside the folder that was packed has that folder at the start of every path.
-    rows = unmatched
-    while not any(row for _, row in pairs) and (rows := without_shared_folder(rows)):
-        pairs, left = _pair_rows(entries, rows, finder, on_progress)
-        if len(left) < len(rows):
-            unmatched = left
-    return pairs + [(None, row) for row in unmatched]
-
-
-def _pair_rows(
-    entries: list[Entry],
-    rows: Iterable[SheetRow],
-    finder: FileFinder,
-    on_progress: Callable[[], None],
-) -> tuple[list[_Pair], list[SheetRow]]:
-    """Each file with each of its rows, and the rows that name no file."""
-    first_rows: dict[str, SheetRow] = {}
-    further_rows: dict[str, dict[tuple[str | None, ...], SheetRow]] = {}
-    unmatched: list[SheetRow] = []
-    for count, row in enumerate(rows, 1):
-        if count % 10_000 == 0:
-            on_progress()
-        if count > MAX_SHEET_ROWS:
-            raise CounterformError(
-                "invalid_csv", f"The CSV has over {MAX_SHEET_ROWS:,} rows. Split the import."
-            )
-        if (path := finder.find(row)) is None:
-            unmatched.append(row)
-        elif first_rows.setdefault(path, row).meaning != row.meaning:  # a mere repeat is dropped
-            further_rows.setdefault(path, {}).setdefault(row.meaning, row)
-    pairs: list[_Pair] = []
-    for entry in entries:
-        pairs.append((entry, first_rows.get(entry.path)))
-        if entry.path in further_rows:
-            pairs += [(entry, row) for row in further_rows[entry.path].values()]
-    return pairs, unmatched
+def _id_of(pair: Pair) -> str:
+    return (pair.row and pair.row.id) or default_id(pair.file)

@@ -1,4 +1,4 @@
-"""The logos in a folder."""
+"""Lists the files of a folder on the local disk, with the ids that an import would give them."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from counterform.files.ids import default_id, is_clutter
 
 
 def walk(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Each file below `folder` but clutter, with its default id, in the order of their names.
+    """Yield the default id and path of each file below `folder`, by name, without clutter.
 
     Links are followed. A broken one is given too, so that reading it fails where it can be
     reported. A folder that cannot be listed raises OSError.

@@ -1,4 +1,7 @@
-"""From a file's path to its id, the same for a folder and for an archive made on any system."""
+"""Normalises file paths, and derives a logo's default id from one.
+
+A file gets the same id whether it comes from a folder or from an archive made on any system.
+"""
 
 import re
 import unicodedata
@@ -18,13 +21,22 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # how Python holds a byte that is n
 
 
 def clean_path(name: str) -> str:
-    """`name` as valid, composed Unicode, with single `/` between its steps and none before."""
+    r"""Normalise a path: `.\eu\a.png` becomes `eu/a.png`.
+
+    Accents are composed (NFC), since macOS stores them apart from their letters. A byte that is
+    not UTF-8 is spelt as `%E9`, so that the result can be shown in a message.
+    """
     steps = name.replace("\\", "/").split("/")
     path = "/".join([step for step in steps if step not in ("", ".")])
     if path.isascii():
         return path
     path = _STRAY_BYTE.sub(lambda stray: f"%{ord(stray[0]) & 0xFF:02X}", path)
     return unicodedata.normalize("NFC", path)
+
+
+def bytes_unless_utf8(name: str) -> bytes:
+    """The bytes of a name that was decoded with `surrogateescape`, or b"" if they were UTF-8."""
+    return name.encode(errors="surrogateescape") if _STRAY_BYTE.search(name) else b""
 
 
 def default_id(path: str) -> str:

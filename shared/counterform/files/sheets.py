@@ -1,17 +1,24 @@
-"""An import's CSV, which gives files their ids, pages and metadata."""
+"""An import's CSV, or sheet, whose rows give files their ids, pages and metadata."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import orjson
 
+from counterform.errors import CounterformError
 from counterform.files.columns import Column
-from counterform.files.ids import clean_path
+from counterform.files.members import Archive, Member
 from counterform.files.tables import csv_error, read_table
 
+SHEET_NAME = "metadata.csv"
+# These two limits are for all the CSVs that one archive holds.
+MAX_PACKED_BYTES = 2**30
+MAX_PACKED_COLUMNS = 100_000
+
+# The columns that are not metadata, each with its other names, best first.
 _SYNONYMS = {
     "file": (
         *("file path", "path", "file name", "image file", "image path", "image file name"),
@@ -20,120 +27,146 @@ _SYNONYMS = {
     "id": ("logo id",),
     "page": (),
 }
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
-_SEVERAL = -1
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")  # how Excel saves one of 12 digits or more
 
 
 class SheetRow(NamedTuple):
+    sheet: "Sheet"
     line: int
     file: str
     id: str | None
     page: str | None
-    packed: str  # the other cells as JSON: a million dictionaries would take a gigabyte
+    # The filled metadata cells as JSON, [[column number, text], ...]. A million dictionaries
+    # would take a gigabyte.
+    cells: str
 
     @property
     def meaning(self) -> tuple[str | None, ...]:
-        """All that the row says about its file."""
-        return self.id, self.page, self.packed
+        """All that the row says about its file, for telling whether two rows say the same."""
+        return self.id, self.page, self.cells
+
+    @property
+    def says_something(self) -> bool:
+        """Whether the row does more than name a file."""
+        return self.meaning != (None, None, "[]")
+
+    @property
+    def where(self) -> str:
+        """The row's place, as the start of a message."""
+        return f"Line {self.line} of {self.sheet.name}"
 
 
 class Sheet:
-    def __init__(self, data: bytes) -> None:
-        self._table = read_table(data, ["file"], _SYNONYMS)
-        self._columns = {
-            name: Column(name) for name in self._table.columns if name not in _SYNONYMS
-        }
-        # Spreadsheets pad rows with columns that have neither a name nor a value.
+    """A CSV whose header has been found. `member` is its file, if it was packed in the archive."""
+
+    def __init__(self, data: bytes, member: Member | None = None) -> None:
+        self.member = member
+        with self.named_in_errors():
+            table = self._table = read_table(data, ["file"], _SYNONYMS)
+            names = [name for name in table.columns if name not in _SYNONYMS]
+            self._numbers = {name: number for number, name in enumerate(names)}
+            self._columns = [Column(name) for name in names]
+            if len({column.name for column in self._columns}) < len(names):
+                raise csv_error(table.header_line, "has two columns of one name. Rename one.")
+        self.width = len(table.columns)
+        # Spreadsheets pad rows with columns that have neither a name nor a value: not fields.
         self._padding = {
-            name
-            for name, written in zip(self._table.columns, self._table.header, strict=True)
+            self._numbers[name]
+            for name, written in zip(table.columns, table.header, strict=True)
             if not written
         }
-        if len({column.name for column in self._columns.values()}) < len(self._columns):
-            raise csv_error(self._table.header_line, "has two columns of one name. Rename one.")
 
-    def rows(self) -> Iterator[SheetRow]:
-        """Read this to its end, which may raise `invalid_csv`, before asking for `changes`."""
-        columns = self._columns
-        for line, cells in self._table.rows():
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.member.full_path if self.member else "the CSV"
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """Put a packed CSV's path before an `invalid_csv`, as an archive may hold several."""
+        try:
+            yield
+        except CounterformError as error:
+            if error.code != "invalid_csv" or not self.member:
+                raise
+            raise CounterformError(error.code, f"{self.name}: {error.detail}") from error
+
+    def named_files(self, on_progress: Callable[[], None]) -> Iterator[str]:
+        """Each row's `file` cell."""
+        with self.named_in_errors():
+            yield from (row.cells.get("file", "") for row in self._table.rows(on_progress))
+
+    def rows(self, on_progress: Callable[[], None]) -> Iterator[SheetRow]:
+        """Yield each row, or raise `invalid_csv`.
+
+        Read it once, to its end, before calling `changes`: how a cell is read, such as whether
+        its day or its month comes first, depends on the whole column.
+        """
+        for line, cells in self._table.rows(on_progress):
             file, id, page = cells.pop("file", ""), cells.pop("id", None), cells.pop("page", None)
+            if id and _ROUNDED_NUMBER.fullmatch(id):
+                raise csv_error(
+                    line,
+                    f"has the id {id!r}, which a spreadsheet has rounded. Format the column as "
+                    "text, and enter its ids again.",
+                )
+            filled = []
             for name, cell in cells.items():
-                if not (cell.isascii() and cell.isprintable()):
-                    cell = cells[name] = _as_typed(cell)
-                columns[name].observe(line, cell)
-                self._padding.discard(name)
-            yield SheetRow(line, file, id, page, orjson.dumps([*map(cells.get, columns)]).decode())
-        for column in columns.values():
+                number = self._numbers[name]
+                cell = _as_typed(cell)
+                self._columns[number].observe(line, cell)
+                self._padding.discard(number)
+                filled.append((number, cell))
+            yield SheetRow(
+                self, line, file, id and _as_typed(id), page, orjson.dumps(filled).decode()
+            )
+        for column in self._columns:
             column.settle()
 
     def changes(self, row: SheetRow) -> dict[str, Any]:
         """The row's value for each of the CSV's metadata fields, and None for an empty cell."""
-        cells = zip(self._columns.items(), orjson.loads(row.packed), strict=True)
+        cells = dict(orjson.loads(row.cells))
         return {
-            column.name: column.value(cell) if cell else None
-            for (name, column), cell in cells
-            if name not in self._padding
+            column.name: column.value(cells[number]) if number in cells else None
+            for number, column in enumerate(self._columns)
+            if number not in self._padding
         }
 
 
-class FileFinder:
-    """Finds the path that a row means, among an archive's."""
-
-    def __init__(self, paths: Sequence[str], folders: Sequence[str]) -> None:
-        """A row's path may start in any of `folders`, best first; each ends in `/` or is empty."""
-        self._paths = paths
-        self._known = set(paths)
-        self._folders = folders
-
-    def find(self, row: SheetRow) -> str | None:
-        path = clean_path(row.file)
-        for folder in self._folders:
-            if folder + path in self._known:
-                return folder + path
-        for spelling, index in self._looser_spellings(row, path.casefold()):
-            if (found := index.get(spelling)) == _SEVERAL:
-                raise csv_error(
-                    row.line,
-                    f"names {row.file!r}, which fits several files. Give its exact path.",
-                )
-            if found is not None:
-                return self._paths[found]
-        return None
-
-    def _looser_spellings(self, row: SheetRow, path: str) -> Iterator[tuple[str, dict[str, int]]]:
-        steps = path.split("/")
-        # Of a path on the user's own disk, only the end can be in the archive.
-        for skipped in range(len(steps) if _ABSOLUTE.match(row.file) else 1):
-            for folder in self._folders:
-                yield folder.casefold() + "/".join(steps[skipped:]), self._by_path
-        if len(steps) == 1:
-            yield path, self._by_name
-
-    @cached_property
-    def _by_path(self) -> dict[str, int]:
-        return _positions(path.casefold() for path in self._paths)
-
-    @cached_property
-    def _by_name(self) -> dict[str, int]:
-        return _positions(path.rpartition("/")[2].casefold() for path in self._paths)
+def is_sheet(member: Member) -> bool:
+    """Whether the file is a `metadata.csv`, in any folder and letter case."""
+    return member.path.rpartition("/")[2].lower() == SHEET_NAME
 
 
-def without_shared_folder(rows: Sequence[SheetRow]) -> list[SheetRow]:
-    """The rows without the folder that all their paths start with; none if they share no folder."""
-    steps = [clean_path(row.file).partition("/") for row in rows]
-    if len({folder for folder, _, _ in steps}) != 1 or not all(rest for _, _, rest in steps):
-        return []
-    return [row._replace(file=rest) for row, (_, _, rest) in zip(rows, steps, strict=True)]
+def read_packed_sheets(archive: Archive, members: Sequence[Member]) -> list[Sheet]:
+    """Every `metadata.csv` among `members`. One that cannot be read fails the import."""
+    packed = [member for member in members if is_sheet(member)]
+    if (size_bytes := sum(member.size_bytes for member in packed)) > MAX_PACKED_BYTES:
+        raise CounterformError(
+            "file_too_large",
+            f"The archive holds {size_bytes:,} bytes of {SHEET_NAME}; the limit is "
+            f"{MAX_PACKED_BYTES:,}. Split the import.",
+        )
+    sheets: dict[str, Sheet] = {}
+    column_count = 0
+    for member in packed:
+        if (folder := member.full_path.rpartition("/")[0]) in sheets:
+            detail = f"The archive holds {member.full_path} twice. Keep one."
+            raise CounterformError("invalid_csv", detail)
+        data = archive.read(member, MAX_PACKED_BYTES) if member.size_bytes or member.defect else b""
+        if isinstance(data, CounterformError):
+            raise CounterformError(data.code, f"{member.full_path}: {data.detail}")
+        sheets[folder] = Sheet(data, member)
+        column_count += sheets[folder].width
+        if column_count > MAX_PACKED_COLUMNS:
+            detail = f"The archive's CSVs have over {MAX_PACKED_COLUMNS:,} columns in all."
+            raise CounterformError("invalid_csv", f"{detail} Split the import.")
+    return list(sheets.values())
 
 
 def _as_typed(cell: str) -> str:
     """`cell` as someone would type it into a filter, without differences that cannot be seen."""
+    if cell.isascii() and cell.isprintable():
+        return cell
     spaced = cell.replace("\xa0", " ").replace("\u202f", " ").replace("\r\n", "\n")
-    return unicodedata.normalize("NFC", spaced).strip("\0\u200b\ufeff ")
-
-
-def _positions(keys: Iterator[str]) -> dict[str, int]:
-    positions: dict[str, int] = {}
-    for position, key in enumerate(keys):
-        positions[key] = _SEVERAL if key in positions else position
-    return positions
+    return unicodedata.normalize("NFC", spaced)

@@ -1,16 +1,25 @@
-"""Reads a CSV file as spreadsheets save it."""
+"""Parses CSV files as spreadsheets save them, for imports and for evaluations.
+
+`read_table` finds the separator and the header, which may lie below a title. A row is read only
+up to a fixed length, so that memory stays near the file's own size whatever its shape.
+"""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from counterform.errors import CounterformError
 
+MAX_LINES = 20_000_000  # with empty ones, and those inside quotes
+MAX_ROW_LENGTH = 2**17  # in characters; no longer than a cell that `csv` accepts
+MAX_COLUMNS = 1000  # without the empty ones at the end, of which Excel may write 16,384
+
 _SEPARATORS = ",;\t|"
+_INVISIBLE = "\0\u200b\ufeff "  # pasting and joining files leave these at the ends of cells
 _HEADER_WITHIN_ROWS = 100
 _SEPARATOR_LINE = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t!#-~])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how exports keep a spreadsheet from turning 007 into 7
@@ -30,10 +39,16 @@ class Table(NamedTuple):
     header: list[str]  # as written
     columns: list[str]  # as named in rows
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, on_progress: Callable[[], None] = lambda: None) -> Iterator[Row]:
+        """Yield the rows below the header that hold anything, or raise `invalid_csv`."""
         width = len(self.columns)
-        for line, cells in _records(self.data, self.separator, strict_after=self.header_line):
-            if line <= self.header_line or cells == self.header:  # joined files repeat it
+        records = _records(self.data, self.separator, strict_after=self.header_line)
+        for count, (line, cells) in enumerate(records):
+            if count % 1000 == 0:
+                on_progress()
+            if line <= self.header_line or not any(cells):
+                continue
+            if cells[:MAX_COLUMNS] == self.header:  # files that were joined repeat it
                 continue
             if any(cells[width:]):
                 raise csv_error(
@@ -54,14 +69,28 @@ def read_table(
     Columns are named in lower case with `_` for spaces. `synonyms` gives other names for a
     column, best first, which are used if the header lacks the name itself.
     """
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # xlsx and ods; xls
+        raise CounterformError(
+            "invalid_csv", "The CSV is a spreadsheet's own file or a zip. Save it as CSV UTF-8."
+        )
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise CounterformError("invalid_csv", f"The CSV has over {MAX_LINES:,} lines. Split it.")
     declared = _SEPARATOR_LINE.match(data)
     known = dict.fromkeys(required, ()) | dict(synonyms or {})
-    candidates = [
-        Table(data, separator, line, cells, columns)
-        for separator in (declared[1].decode() if declared else _SEPARATORS)
-        for line, cells in islice(_records(data, separator), _HEADER_WITHIN_ROWS)
-        if set(required) <= set(columns := _name_columns(cells, known))
-    ]
+    candidates, refusals = [], []
+    for separator in declared[1].decode() if declared else _SEPARATORS:
+        try:
+            for line, cells in islice(_records(data, separator), _HEADER_WITHIN_ROWS):
+                columns = _name_columns(cells[:MAX_COLUMNS], known)
+                if not set(required) <= set(columns):
+                    continue
+                if any(cells[MAX_COLUMNS:]):
+                    raise csv_error(line, f"has over {MAX_COLUMNS:,} columns. Remove some.")
+                candidates.append(Table(data, separator, line, cells[:MAX_COLUMNS], columns))
+        except CounterformError as error:  # it may come only of trying the wrong separator
+            refusals.append(error)
+    if not candidates and refusals:
+        raise refusals[0]
     if not candidates:
         raise CounterformError(
             "invalid_csv",
@@ -81,19 +110,40 @@ def read_table(
 
 
 def csv_error(line: int, cause: str) -> CounterformError:
+    """An `invalid_csv` error. `cause` ends a sentence that starts "Line N of the CSV"."""
     return CounterformError("invalid_csv", f"Line {line} of the CSV {cause}")
 
 
 def _records(
     data: bytes, separator: str, strict_after: int | None = None
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line and trimmed cells. Bad quotes matter only after `strict_after`."""
+    """Yield the number of each record's first line, and its trimmed cells.
+
+    A record with bad quotes is an error below the line `strict_after`. Elsewhere it is skipped,
+    as it may be a title.
+    """
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    line, length_left = 0, 0
+
+    def lines_within_limit() -> Iterator[str]:
+        nonlocal length_left
+        while piece := text.readline(length_left + 1):
+            length_left -= len(piece)
+            if length_left < 0:
+                raise csv_error(
+                    line,
+                    f"starts a row of over {MAX_ROW_LENGTH:,} characters. Check that its quotes "
+                    "are closed, and that each row ends with a line break.",
+                )
+            yield piece
+
+    reader = csv.reader(
+        lines_within_limit(), delimiter=separator, skipinitialspace=True, strict=True
+    )
     while True:
-        line = reader.line_num + 1
+        line, length_left = reader.line_num + 1, MAX_ROW_LENGTH
         try:
-            yield line, [cell.strip() for cell in next(reader)]
+            yield line, [cell.strip().strip(_INVISIBLE) for cell in next(reader)]
         except StopIteration:
             return
         except UnicodeDecodeError as error:
@@ -105,7 +155,11 @@ def _records(
 
 
 def _is_title(upper: list[str], lower: list[str], required: Collection[str]) -> bool:
-    """Of two rows that could be the header, either the upper is a title or the lower is data."""
+    """Of two rows that could each be the header, tell whether `upper` is only a title.
+
+    "Logo" alone on a line is a title above `file,owner`. But below `path,type`, the row `a,logo`
+    is data.
+    """
     upper_width, lower_width = (
         max((number for number, cell in enumerate(row, 1) if cell), default=0)
         for row in (upper, lower)
@@ -115,6 +169,7 @@ def _is_title(upper: list[str], lower: list[str], required: Collection[str]) -> 
 
 
 def _unwrap(cell: str) -> str:
+    """Turn `="007"` into `007`."""
     formula = cell[0] == "=" and _TEXT_FORMULA.fullmatch(cell)
     return formula[1] if formula else cell
 
@@ -124,6 +179,7 @@ def _column_name(cell: str) -> str:
 
 
 def _name_columns(cells: list[str], known: Mapping[str, Sequence[str]]) -> list[str]:
+    """Name a header's columns, giving each `known` name to the best of its spellings there."""
     columns = [_column_name(cell) or f"column_{number}" for number, cell in enumerate(cells, 1)]
     letters = [_letters(column) for column in columns]
     for name, others in known.items():

@@ -4,13 +4,19 @@ import tarfile
 from collections.abc import Iterator
 from typing import Any
 
-from counterform.files.entries import BUFFER_BYTES, NOT_A_FILE, Archive, Entry, Proxy
-from counterform.files.ids import clean_path
+from counterform.files.ids import bytes_unless_utf8, clean_path
+from counterform.files.members import BUFFER_BYTES, NOT_A_FILE, Archive, GuardedStream, Member
+
+# The client merges several folders into one tar, with names that start below each folder, as ids
+# do. Before each folder's files it writes a pax global header with this keyword and the folder's
+# path, so that each metadata.csv stays with its own files and a CSV's rows can name the folder.
+FOLDER_KEYWORD = "COUNTERFORM.folder"
 
 _MAX_HEADER_BYTES = 2**20
 
 
 def is_tar(head: bytes) -> bool:
+    """Whether a file's first 512 bytes are a tar header."""
     try:
         tarfile.TarInfo.frombuf(head, "utf-8", "surrogateescape")
     except tarfile.HeaderError:
@@ -18,7 +24,9 @@ def is_tar(head: bytes) -> bool:
     return True
 
 
-class _TarStream(Proxy):
+class _TarStream(GuardedStream):
+    """Bounds the bytes that `tarfile` reads for one file's headers."""
+
     allowed_bytes = _MAX_HEADER_BYTES
     last_read = b""
 
@@ -31,18 +39,24 @@ class _TarStream(Proxy):
 
 
 class TarArchive(Archive):
-    def _entries(self) -> Iterator[Entry]:
+    def _members(self) -> Iterator[Member]:
         stream: Any = _TarStream(self._stream)
+        folder = ""
         with tarfile.TarFile(fileobj=stream, encoding="utf-8") as tar:
-            while member := tar.next():
+            global_header: Any = tar.pax_headers
+            while header := tar.next():
                 tar.members.clear()  # type: ignore[attr-defined]  # it would keep every header
                 stream.allowed_bytes = _MAX_HEADER_BYTES
-                if member.size < 0:
+                if header.size < 0:
                     raise ValueError("a file has a negative size")
                 self._check_expansion(tar.offset)
-                path = "" if member.isdir() else clean_path(member.name)
-                defect = None if member.isreg() and not member.issparse() else NOT_A_FILE
-                yield Entry(path, member.size, member.offset_data, defect)
+                if FOLDER_KEYWORD in global_header:
+                    folder = clean_path(global_header[FOLDER_KEYWORD])
+                global_header.clear()  # it would keep every keyword
+                path = "" if header.isdir() else clean_path(header.name)
+                defect = None if header.isreg() and not header.issparse() else NOT_A_FILE
+                undecoded = bytes_unless_utf8(header.name)
+                yield Member(path, header.size, header.offset_data, defect, undecoded, folder)
         # `tarfile` takes a missing or damaged header for the end. Reading on to the real end
         # also has the decompressor verify its checksum.
         if stream.last_read != bytes(tarfile.BLOCKSIZE):
@@ -52,9 +66,9 @@ class TarArchive(Archive):
             if rest != bytes(len(rest)):
                 raise ValueError("it has data after its end marker")
 
-    def _read(self, entry: Entry) -> bytes:
-        self._stream.seek(entry.place)
-        data = self._stream.read(entry.size_bytes)
-        if len(data) < entry.size_bytes:
+    def _read(self, member: Member) -> bytes:
+        self._stream.seek(member.place)
+        data = self._stream.read(member.size_bytes)
+        if len(data) < member.size_bytes:
             raise EOFError("it is cut short")
         return data

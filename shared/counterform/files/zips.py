@@ -1,19 +1,28 @@
-"""Reads zip archives."""
+"""Reads zip archives, in little memory, with checks and name decoding that `zipfile` lacks."""
 
 import stat
 import struct
 import zipfile
+import zlib
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-from counterform.files.entries import NOT_A_FILE, Archive, Entry, Proxy, check_listing
-from counterform.files.ids import clean_path
+from counterform.files.ids import bytes_unless_utf8, clean_path
+from counterform.files.members import NOT_A_FILE, Archive, GuardedStream, Member, check_listing
 
 _ENCRYPTED, _UTF8, _UNIX_SYSTEMS = 0x1, 0x800, (3, 19)
-_PLACE = struct.Struct("<QQIH")  # followed by the name as listed
+_UNICODE_PATH_FIELD = 0x7075
+_DEFLATE64 = 9
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA}
+_METHODS.add(getattr(zipfile, "ZIP_ZSTANDARD", zipfile.ZIP_STORED))  # from Python 3.14
+# A member's `place`: header offset, compressed size, CRC and method, then the name as listed.
+_PLACE = struct.Struct("<QQIH")
 
 
-class _ZipStream(Proxy):
+class _ZipStream(GuardedStream):
+    """Refuses an oversized central directory while `listing` is set."""
+
     listing = True
 
     def read(self, size: int = -1) -> bytes:
@@ -26,7 +35,7 @@ class _ZipStream(Proxy):
 
 
 class ZipArchive(Archive):
-    def _entries(self) -> Iterator[Entry]:
+    def _members(self) -> Iterator[Member]:
         stream: Any = _ZipStream(self._stream)
         # `zipfile` never checks the count in the end record, nor offers it in public.
         end_record = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
@@ -35,31 +44,31 @@ class ZipArchive(Archive):
         count = end_record[zipfile._ECD_ENTRIES_TOTAL]  # type: ignore[attr-defined]
         self._zip = zipfile.ZipFile(stream)
         stream.listing = False
-        members = sorted(self._zip.infolist(), key=lambda member: member.header_offset)
-        if count != 0xFFFF and (count - len(members)) % 2**16:  # old tools cap it or let it wrap
-            raise ValueError(f"it lists {len(members):,} of its {count:,} entries")
-        if members and members[0].header_offset not in (0, 4):  # 4: after a spanning marker
+        headers = sorted(self._zip.infolist(), key=lambda header: header.header_offset)
+        if count != 0xFFFF and (count - len(headers)) % 2**16:  # old tools cap it or let it wrap
+            raise ValueError(f"it lists {len(headers):,} of its {count:,} entries")
+        if headers and headers[0].header_offset not in (0, 4):  # 4: after a spanning marker
             # What was found is the listing of a zip inside this one, whose own is lost.
             raise ValueError("its listing is missing")
-        if sum(member.compress_size for member in members) > self._source.size_bytes:
+        if sum(header.compress_size for header in headers) > self._raw.size_bytes:
             raise ValueError("its files overlap")
         # A million ZipInfo objects take half a gigabyte, so each goes once it has been read.
         self._zip.filelist.clear()
         self._zip.NameToInfo.clear()
-        members.reverse()
-        while members:
-            yield _zip_entry(members.pop())
+        headers.reverse()
+        while headers:
+            yield _member_of(headers.pop())
 
-    def _read(self, entry: Entry) -> bytes:
-        member = zipfile.ZipInfo(entry.place[_PLACE.size :].decode())
-        member.file_size = entry.size_bytes
-        member.header_offset, member.compress_size, member.CRC, member.compress_type = (
-            _PLACE.unpack_from(entry.place)
+    def _read(self, member: Member) -> bytes:
+        header = zipfile.ZipInfo(member.place[_PLACE.size :].decode())
+        header.file_size = member.size_bytes
+        header.header_offset, header.compress_size, header.CRC, header.compress_type = (
+            _PLACE.unpack_from(member.place)
         )
         file: Any
-        with self._zip.open(member) as file:
-            if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                return bytes(file.read(entry.size_bytes))
+        with self._zip.open(header) as file:
+            if header.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                return bytes(file.read(member.size_bytes))
             # For other methods `zipfile` expands all that it reads, whatever size was declared.
             file.MIN_READ_SIZE = 256
             data = bytearray()
@@ -68,17 +77,56 @@ class ZipArchive(Archive):
             return bytes(data)
 
 
-def _zip_entry(member: zipfile.ZipInfo) -> Entry:
-    name, defect = member.filename, None
-    if member.create_system in _UNIX_SYSTEMS and not member.flag_bits & _UTF8:
-        # Unix tools write a name's own bytes, which `zipfile` takes for DOS's code page.
-        name = member.orig_filename.encode("cp437").decode(errors="surrogateescape")
-    kind = stat.S_IFMT(member.external_attr >> 16)
-    if member.flag_bits & _ENCRYPTED:
+def _member_of(header: zipfile.ZipInfo) -> Member:
+    name, kind, defect = _name_of(header), stat.S_IFMT(header.external_attr >> 16), None
+    if header.flag_bits & _ENCRYPTED:
         defect = "is encrypted. Make the archive without a password."
     elif kind in (stat.S_IFLNK, stat.S_IFBLK, stat.S_IFCHR, stat.S_IFSOCK):
         defect = NOT_A_FILE
-    is_folder = name.endswith(("/", "\\")) or (kind == stat.S_IFDIR and not member.file_size)
-    numbers = (member.header_offset, member.compress_size, member.CRC, member.compress_type)
-    place = _PLACE.pack(*numbers) + member.orig_filename.encode()
-    return Entry("" if is_folder else clean_path(name), member.file_size, place, defect)
+    elif header.compress_type not in _METHODS:
+        defect = _unreadable_method(header.compress_type)
+    # In cp932 and GBK, a character's second byte may be that of a backslash.
+    looks_like_folder = name.endswith("\\") or kind == stat.S_IFDIR
+    is_folder = name.endswith("/") or (looks_like_folder and not header.file_size)
+    numbers = (header.header_offset, header.compress_size, header.CRC, header.compress_type)
+    place = _PLACE.pack(*numbers) + header.orig_filename.encode()
+    path = "" if is_folder else clean_path(name)
+    return Member(path, header.file_size, place, defect, bytes_unless_utf8(name))
+
+
+@cache  # every file of the archive gets the same text
+def _unreadable_method(number: int) -> str:
+    method = "Deflate64, which Windows uses for large zips" if number == _DEFLATE64 else number
+    return (
+        f"has a compression method that cannot be read ({method}). Unpack the archive and add "
+        "the folder, or pack it again as a tar, or as a zip with the method Deflate."
+    )
+
+
+def _name_of(header: zipfile.ZipInfo) -> str:
+    """The file's name. Bytes of an unknown encoding are kept as `surrogateescape` keeps them."""
+    if header.flag_bits & _UTF8:
+        return header.filename
+    listed = header.orig_filename.encode("cp437")  # undoes the guess that `zipfile` made
+    if utf8_name := _unicode_path(header.extra, listed):
+        return utf8_name.decode(errors="surrogateescape")
+    # Unix tools write UTF-8 without saying so. From Windows, what passes for UTF-8 may be GBK.
+    encoding = "utf-8" if header.create_system in _UNIX_SYSTEMS else "ascii"
+    return listed.decode(encoding, errors="surrogateescape")
+
+
+def _unicode_path(extra: bytes, listed_name: bytes) -> bytes:
+    """The UTF-8 name in Info-ZIP's Unicode Path field (APPNOTE 4.6.9), or b"" if there is none.
+
+    The field starts with its version and the listed name's CRC. If that differs, a tool that does
+    not know the field has renamed the file since, and the field is out of date.
+    """
+    position = 0
+    while position + 4 <= len(extra):
+        kind, size_bytes = struct.unpack_from("<HH", extra, position)
+        position += 4 + size_bytes
+        if kind == _UNICODE_PATH_FIELD:
+            content = extra[position - size_bytes : position]
+            if content[:5] == struct.pack("<BI", 1, zlib.crc32(listed_name)):
+                return content[5:]
+    return b""

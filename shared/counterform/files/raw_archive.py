@@ -1,4 +1,8 @@
-"""Stands between an archive's bytes and its readers, to tell their failures from the source's."""
+"""An archive's bytes as they lie in the object store, below any decompressor.
+
+`zipfile` and `tarfile` report a failed read as a damaged archive, or swallow it. This layer
+remembers what the store itself raised, so that an outage is retried and not blamed on the upload.
+"""
 
 import io
 from collections.abc import Callable, Iterator
@@ -10,8 +14,12 @@ from counterform.errors import CounterformError
 _READ_THROUGH_BYTES = 2**20  # cheaper than a new request, where the file is in an object store
 
 
-class Source(io.RawIOBase):
-    """Reports progress at each read, and seeks in `file` only when it must."""
+class RawArchive(io.RawIOBase):
+    """A seekable view of `file` that calls `on_progress` at each read.
+
+    It reads through short gaps, since each seek in `file` may cost a request. `fault` is the last
+    exception that `file` or `on_progress` raised.
+    """
 
     def __init__(self, file: BinaryIO, on_progress: Callable[[], None]) -> None:
         self.size_bytes = self._file_position = file.seek(0, io.SEEK_END)
@@ -22,7 +30,7 @@ class Source(io.RawIOBase):
 
     @contextmanager
     def damage_as(self, what: str) -> Iterator[None]:
-        """Turn a reader's failure into `invalid_archive`.
+        """Turn a reader's failure into `invalid_archive`, with a message that starts with `what`.
 
         A failure of the file or of `on_progress` is raised as it was, whatever the reader made
         of it: an outage of the store must not pass for a damaged archive.
