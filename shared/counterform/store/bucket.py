@@ -1,10 +1,15 @@
-"""The bucket in MinIO or any other S3 service. Its failures are raised as our own 503s."""
+"""The bucket, in MinIO or any other S3 service: named objects to put, get, list and remove.
+
+A call that fails raises `CounterformError` with the code `unavailable` or `storage_full`, both of
+them 503s. `bucket_http.py` has the timeouts and retries that come before that.
+"""
 
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from urllib.parse import urlsplit
+from xml.etree.ElementTree import ParseError
 
 import urllib3
 from minio import Minio
@@ -12,6 +17,7 @@ from minio.error import MinioException, S3Error
 
 from counterform.errors import CounterformError
 from counterform.settings import Settings
+from counterform.store.bucket_http import BucketHttp
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -29,9 +35,10 @@ class Listed(NamedTuple):
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    """Raise the client's errors as ours. Start-up reads S3's code from their `__cause__`."""
     try:
         yield
-    except (MinioException, urllib3.exceptions.HTTPError) as error:
+    except (MinioException, urllib3.exceptions.HTTPError, ParseError) as error:
         code = error.code if isinstance(error, S3Error) else None
         if code in _FULL:
             raise CounterformError("storage_full", "The object store is full.", 30) from error
@@ -49,14 +56,7 @@ class Bucket:
             secret_key=settings.s3_secret_key.get_secret_value(),
             secure=endpoint.scheme == "https",
             region=settings.s3_region,
-            # minio-py's own pool takes six seconds to notice an outage.
-            http_client=urllib3.PoolManager(
-                timeout=urllib3.Timeout(connect=1, read=10),
-                # A MinIO that is starting asks for a minute's wait.
-                retries=urllib3.Retry(1, read=0, redirect=0, respect_retry_after_header=False),
-                maxsize=64,
-                ca_certs=settings.s3_ca_file and str(settings.s3_ca_file),
-            ),
+            http_client=BucketHttp(settings.s3_ca_file),
         )
 
     def exists(self) -> bool:
@@ -71,7 +71,10 @@ class Bucket:
         self.upload(name, io.BytesIO(data), len(data), len(data))
 
     def upload(self, name: str, stream: BinaryIO, size_bytes: int | None, most_bytes: int) -> None:
-        """Store a stream, holding one part of it in memory at a time."""
+        """Store a stream, holding one part of it in memory at a time.
+
+        If `size_bytes` is unknown, the parts are made large enough for a stream of `most_bytes`.
+        """
         part_bytes = max(_SMALLEST_PART_BYTES, (size_bytes or most_bytes) // _MOST_PARTS + 1)
         with _explained():
             self._client.put_object(
@@ -104,8 +107,13 @@ class Bucket:
         return io.BufferedReader(_Ranges(self, name, size_bytes), _READ_AHEAD_BYTES)
 
     def remove(self, name: str) -> None:
+        """Delete the object, if there is one."""
         with _explained():
-            self._client.remove_object(bucket_name=self._name, object_name=name)
+            try:
+                self._client.remove_object(bucket_name=self._name, object_name=name)
+            except S3Error as error:
+                if error.code != "NoSuchKey":  # Google Cloud Storage's answer, where S3's is 204
+                    raise
 
     def list(self, prefix: str, after: str | None = None) -> Iterator[Listed]:
         """The objects under `prefix`, in order of name."""
@@ -117,6 +125,8 @@ class Bucket:
 
 
 class _Ranges(io.RawIOBase):
+    """An object as a raw file, in which each read is a ranged GET."""
+
     def __init__(self, bucket: Bucket, name: str, size_bytes: int) -> None:
         self._bucket, self._name, self._size_bytes = bucket, name, size_bytes
         self._position = 0
