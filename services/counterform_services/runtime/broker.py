@@ -8,10 +8,16 @@ from collections.abc import Callable, Sequence
 from celery import Celery
 from celery.worker import state as worker_state
 from kombu.exceptions import KombuError
+from kombu.transport import redis as redis_transport
 from redis import RedisError
 
 from counterform.settings import Settings
-from counterform.store.connection import TIMEOUT_SECONDS, tls_options
+from counterform.store.connection import (
+    TIMEOUT_SECONDS,
+    PrimaryConnection,
+    PrimaryTlsConnection,
+    tls_options,
+)
 from counterform.store.job_record import Message
 from counterform.store.jobs import BROKER_PREFIX
 from counterform_services.runtime.logs import log
@@ -21,7 +27,20 @@ _TASK = "counterform.run"
 _KEEPALIVE = {"TCP_KEEPIDLE": 3, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 6000}
 
 
+class _Channel(redis_transport.Channel):
+    connection_class = PrimaryConnection
+    connection_class_ssl = PrimaryTlsConnection
+
+
+class _Transport(redis_transport.Transport):
+    """kombu's Redis transport, on connections that leave a primary which has become a replica."""
+
+    Channel = _Channel
+
+
 class Broker:
+    """Sends and consumes messages. One may be lost or doubled: the job's record is what counts."""
+
     def __init__(self, settings: Settings) -> None:
         tls = tls_options(settings)
         self._app = Celery("counterform")
@@ -29,6 +48,7 @@ class Broker:
             # Unlike broker_url, these are not overridden by another program's CELERY_BROKER_URL.
             broker_read_url=settings.redis_url.get_secret_value(),
             broker_write_url=settings.redis_url.get_secret_value(),
+            broker_transport=f"{__name__}:{_Transport.__name__}",
             broker_use_ssl=tls and {**tls, "ssl_cert_reqs": ssl.CERT_REQUIRED},
             broker_transport_options={
                 "global_keyprefix": BROKER_PREFIX,

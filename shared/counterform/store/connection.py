@@ -7,6 +7,7 @@ from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
+from redis.exceptions import MasterDownError
 from redis.retry import Retry
 
 from counterform.errors import CounterformError
@@ -17,33 +18,77 @@ Redis = Any
 Operation = Callable[..., Any]
 
 TIMEOUT_SECONDS = 5
+_REPLICA_ERRORS = (redis.ReadOnlyError, MasterDownError)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def connect(settings: Settings) -> Redis:
-    notice_restart = _source("state")
+class PrimaryConnection(redis.Connection):
+    """A connection that breaks, as after a restart, when its Redis turns out to be a replica.
 
-    def on_connect(connection: Any) -> None:
-        # A restart breaks every connection, so no command can reach a Redis that may have lost
-        # data before this has marked it as unchecked.
+    A planned failover leaves the old primary's connections open. redis-py would keep them for ever,
+    though the address now leads to the new primary.
+    """
+
+    def read_response(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().read_response(*arguments, **options)
+        except redis.ResponseError as error:
+            # UNBLOCKED ends a blocking command that was waiting at the moment of the failover.
+            if not (isinstance(error, _REPLICA_ERRORS) or str(error).startswith("UNBLOCKED")):
+                raise
+            self.disconnect()  # type: ignore[no-untyped-call]
+            raise redis.ConnectionError(f"Redis is a replica, not the primary: {error}") from error
+
+
+class PrimaryTlsConnection(PrimaryConnection, redis.SSLConnection):
+    pass
+
+
+def connect(settings: Settings) -> Redis:
+    """A client that follows its address to a restarted Redis or a new primary.
+
+    Each new connection first runs the script `notice_restart`. That marks a Redis other than the
+    one last checked against the bucket as unchecked, so no command can reach a Redis that may have
+    lost data before it is marked. A replica refuses the script, and so is never connected to.
+    """
+    notice_restart = _source("state")
+    tls = tls_options(settings)
+    base: Any = PrimaryTlsConnection if tls else PrimaryConnection
+    latest_run_id = None  # Redis's name for the server process that the newest connection reached
+
+    class Connection(base):  # type: ignore[misc]  # mypy cannot follow a chosen base class
+        run_id = None
+
+        def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+            # An old primary still answers reads, with stale data and no error.
+            if self.run_id not in (None, latest_run_id):
+                self.disconnect()
+            super().send_packed_command(*arguments, **options)
+
+    def on_connect(connection: Connection) -> None:
+        nonlocal latest_run_id
+        connection.run_id = None
         connection.on_connect()
         connection.send_command("EVAL", notice_restart, 0, "notice_restart")
-        connection.read_response()
+        latest_run_id = connection.run_id = connection.read_response()
 
-    return redis.Redis.from_url(
+    pool = redis.ConnectionPool.from_url(
         settings.redis_url.get_secret_value(),
+        connection_class=Connection,
         protocol=2,
         socket_timeout=TIMEOUT_SECONDS,
         socket_connect_timeout=1,
-        max_connections=1000,
+        max_connections=2048,  # more than a gateway has threads
         # One retry replaces a connection that broke while idle. Every script is safe to repeat.
         retry=Retry(NoBackoff(), 1, supported_errors=(redis.ConnectionError,)),
         redis_connect_func=on_connect,
-        **tls_options(settings),
+        **tls,
     )
+    return redis.Redis.from_pool(pool)
 
 
 def tls_options(settings: Settings) -> dict[str, Any]:
+    """redis-py's options for verifying a `rediss://` server; none for a `redis://` one."""
     if not settings.redis_url.get_secret_value().startswith("rediss:"):
         return {}
     authority = settings.redis_ca_file and str(settings.redis_ca_file)
@@ -81,6 +126,8 @@ def as_outage(error: BaseException) -> CounterformError | None:
         return CounterformError("storage_full", "Redis has reached its memory limit.", 30)
     if isinstance(error, redis.RedisError) and "MISCONF" in str(error):
         return CounterformError("storage_full", "Redis cannot write to its disk.", 30)
-    if isinstance(error, redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError):
+    if isinstance(error, redis.RedisError) and "NOREPLICAS" in str(error):  # as after a failover
+        return CounterformError("unavailable", "Redis takes no writes until it has a replica.", 1)
+    if isinstance(error, redis.ConnectionError | redis.TimeoutError):
         return CounterformError("unavailable", "Redis cannot be reached.", 1)
     return None
