@@ -129,6 +129,7 @@ class Settings(_Environment):
     host: str = "127.0.0.1"
     port: int = Field(DEFAULT_PORT, ge=1, le=65535)
     proxy_count: int = Field(0, ge=0, le=10)
+    client_timeout_seconds: float = Field(30, ge=1, le=3600)
     gateway_processes: int = Field(1, ge=1)
     worker_processes: int = Field(default_factory=lambda: min(_cores(), 8), ge=1)
     index_folder: Path = Field(default_factory=lambda: user_cache_path("counterform") / "index")

@@ -1,4 +1,7 @@
-"""Who is calling, and what they may do."""
+"""Authentication and authorisation: whose API key a request carries, and what it may do.
+
+A key has a role, and perhaps a list of collections. `ROOT` stands for the key in the settings.
+"""
 
 import hmac
 from functools import lru_cache
@@ -23,7 +26,9 @@ ROOT = Key(
 )
 
 
-class Door:
+class Authenticator:
+    """Checks a request's API key, rate limit and role, in one round trip to Redis."""
+
     def __init__(self, store: Store) -> None:
         self._state = store.state
         root = store.settings.api_key
@@ -32,7 +37,11 @@ class Door:
     def admit(
         self, environ: WSGIEnvironment, route: Route, job_id: str | None
     ) -> tuple[Key, JobRecord | None]:
-        """The caller's key, and the job that `job_id` names if they may see it."""
+        """The caller's key, and the job that `job_id` names if they may see it.
+
+        Raises if the key may not call `route`, or if Redis cannot be trusted for now. The job is
+        fetched here so that a poll needs no second round trip.
+        """
         scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise CounterformError("unauthorized", "Send the header `Authorization: Bearer KEY`.")

@@ -1,8 +1,7 @@
-"""The Flask application: lets a request in, parses it, calls its route and answers."""
+"""The Flask application: authenticates a request, parses it, calls its route and answers."""
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
 from wsgiref.types import WSGIApplication
 
@@ -12,14 +11,20 @@ from pydantic import BaseModel
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from counterform.store import Store
-from counterform_services.gateway.access import ROOT, Door, require_collection
+from counterform_services.gateway.access import ROOT, Authenticator, require_collection
 from counterform_services.gateway.openapi import openapi_document
-from counterform_services.gateway.parsing import MAX_OPTIONS_BYTES, check_path, parse_request
-from counterform_services.gateway.polling import with_quick_polls
+from counterform_services.gateway.quick_polls import with_quick_polls
 from counterform_services.gateway.refusals import refusal
-from counterform_services.gateway.room import Room
+from counterform_services.gateway.request_parser import (
+    MAX_OPTIONS_BYTES,
+    STREAMED,
+    check_path,
+    parse_request,
+)
 from counterform_services.gateway.routes import ROUTES
 from counterform_services.gateway.routing import Answer, Call, Route
+from counterform_services.gateway.timeouts import TimedBody
+from counterform_services.gateway.upload_limiter import UploadLimiter
 from counterform_services.gateway.waiting import Waiters
 from counterform_services.gateway.web import page
 
@@ -29,17 +34,25 @@ def create_app(store: Store, waiters: Waiters) -> WSGIApplication:
     app.config.update(MAX_FORM_MEMORY_SIZE=MAX_OPTIONS_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.config["OPENAPI"] = orjson.dumps(openapi_document(ROUTES))
     app.url_map.merge_slashes = False
-    door, room, refuse = Door(store), Room(), partial(refusal, store.telemetry)
+    authenticator, limiter = Authenticator(store), UploadLimiter()
+    settings, refuse = store.settings, partial(refusal, store.telemetry)
 
     def answer(route: Route, names: dict[str, str]) -> Answer:
         job_id = names.get("job_id")
-        key, job = door.admit(request.environ, route, job_id) if route.role else (ROOT, None)
+        environ = request.environ
+        key, job = authenticator.admit(environ, route, job_id) if route.role else (ROOT, None)
         if "collection" in names:
             require_collection(key, names["collection"])
             check_path(names)
-        with ExitStack() as held:
-            reserve = partial(room.reserve, held)
-            options, files = parse_request(route, store.settings.max_archive_bytes, reserve)
+        with limiter.permits() as permits:
+            environ["wsgi.input"] = TimedBody(
+                environ["wsgi.input"],
+                settings.client_timeout_seconds,
+                permits,
+                is_archive=STREAMED in route.files,
+            )
+            options, files = parse_request(route, settings.max_archive_bytes, permits)
+            permits.release("slow")  # a long poll may follow, which has a limit of its own
             return route.handler(Call(store, waiters, key, options, files, job), **names)
 
     def view_of(route: Route) -> Callable[..., Response]:
@@ -61,9 +74,9 @@ def create_app(store: Store, waiters: Waiters) -> WSGIApplication:
         app.add_url_rule(rule, route.handler.__name__, view_of(route), methods=[route.method])
     app.register_blueprint(page)
     app.register_error_handler(Exception, refuse)
-    count = store.settings.proxy_count
+    count = settings.proxy_count
     proxied = ProxyFix(app, count, count, count, count, count) if count else app
-    return with_quick_polls(proxied, door, store.telemetry)
+    return with_quick_polls(proxied, authenticator, store.telemetry)
 
 
 def _as_response(answer: Answer, status: int) -> Response:

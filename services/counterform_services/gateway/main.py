@@ -1,6 +1,7 @@
-"""Runs the gateway under granian."""
+"""The gateway's entry point: runs the Flask application in granian's processes."""
 
 import socket
+import threading
 from contextlib import closing, suppress
 from ctypes import c_byte
 from functools import partial
@@ -9,7 +10,8 @@ from multiprocessing.util import Finalize
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from granian.constants import Interfaces
+from granian.constants import HTTPModes, Interfaces
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server import MPServer
 from redis import RedisError
@@ -18,12 +20,17 @@ from werkzeug.wsgi import ClosingIterator
 from counterform.errors import CounterformError
 from counterform.settings import PREFIX, Settings, load
 from counterform_services.gateway.app import create_app
+from counterform_services.gateway.timeouts import time_out_answers
+from counterform_services.gateway.upload_limiter import MOST_UPLOADS
 from counterform_services.gateway.waiting import MOST_WAITERS, Waiters
 from counterform_services.runtime.background import die_with_parent, repeat_in_thread
 from counterform_services.runtime.logs import configure_logs
 from counterform_services.runtime.starting import open_store, run_service
 
-_SPARE_THREADS = 64  # long polls can never take these
+# Long polls, waits for drawings and slow uploads each have a limit, and so can never take the spare
+# threads. granian starts a thread only when it needs one.
+_SPARE_THREADS = 256
+_THREADS = 2 * MOST_WAITERS + MOST_UPLOADS["slow"] + _SPARE_THREADS
 _GRACE_SECONDS = 5
 
 
@@ -32,12 +39,14 @@ def main() -> None:
 
 
 def load_app(stopping: c_byte) -> WSGIApplication:
-    """Runs in each of granian's processes."""
+    """Wire up one of granian's processes. `stopping` is shared memory that the parent sets."""
     settings = load(Settings)
     configure_logs("gateway", settings.log_level)
     die_with_parent()
     store = open_store(settings)
     repeat_in_thread(store.telemetry.flush, 1)
+    timeout_seconds = settings.client_timeout_seconds
+    threading.Thread(target=time_out_answers, args=(timeout_seconds,), daemon=True).start()
 
     def send_last_counts() -> None:
         with suppress(RedisError):
@@ -77,9 +86,13 @@ def serve(settings: Settings) -> None:
         address=settings.host,
         port=settings.port,
         interface=Interfaces.WSGI,
+        http=HTTPModes.http1,  # in HTTP/2, a client could stall without any timeout noticing
+        http1_settings=HTTP1Settings(
+            header_read_timeout=round(settings.client_timeout_seconds * 1000)
+        ),
         websockets=False,
         workers=settings.gateway_processes,
-        blocking_threads=MOST_WAITERS + _SPARE_THREADS,
+        blocking_threads=_THREADS,
         backlog=4096,
         respawn_failed_workers=True,
         respawn_interval=0.5,

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from counterform.errors import ERRORS, Problem
-from counterform_services.gateway.parsing import JSON_OPTIONS, PathNames
+from counterform_services.gateway.request_parser import JSON_OPTIONS, PathNames
 from counterform_services.gateway.routing import Route
 from counterform_services.gateway.submitting import MAX_IDEMPOTENCY_KEY_LENGTH
 

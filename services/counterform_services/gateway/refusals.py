@@ -1,4 +1,4 @@
-"""From any error to the problem document that answers it."""
+"""Turns any exception into an HTTP answer: an RFC 9457 problem document with one of our codes."""
 
 import errno
 
@@ -18,6 +18,7 @@ _HTTP_ERRORS = {
 
 
 def refusal(telemetry: Telemetry, error: Exception) -> Response:
+    """The answer to a request that raised `error`, which is also counted in the metrics."""
     known = _explained(error)
     telemetry.count("refusals", known.code)
     response = Response(
@@ -34,6 +35,7 @@ def refusal(telemetry: Telemetry, error: Exception) -> Response:
 
 
 def _explained(error: Exception) -> CounterformError:
+    """`error` as one of ours. One that nothing expects is logged, and its text is not shown."""
     if isinstance(error, CounterformError):
         return error
     if isinstance(error, HTTPException):

@@ -18,7 +18,7 @@ Given = TypeVar("Given", bound=BaseModel, covariant=True)
 
 @dataclass(frozen=True)
 class Call(Generic[Given]):
-    """A request that has been let in and parsed."""
+    """A request that has been authenticated and parsed: the argument of a route's handler."""
 
     store: Store
     waiters: Waiters
@@ -34,6 +34,8 @@ Handler = TypeVar("Handler", bound=Callable[..., Answer])
 
 @dataclass(frozen=True)
 class Route:
+    """One method on one path. `handler` is called with a `Call` and the names in the path."""
+
     method: str
     path: str
     handler: Callable[..., Answer]
@@ -44,10 +46,12 @@ class Route:
     files: Mapping[str, bool] = field(default_factory=dict)  # field name → whether it is required
     json_body: bool = False  # the options come as a JSON body
     whole_service: bool = False  # refused to keys that are limited to collections
-    while_restoring: bool = False
+    while_restoring: bool = False  # also answered while Redis is being rebuilt from the bucket
 
 
 class Routes(list[Route]):
+    """The routes of one module, which its decorators collect."""
+
     def declare(
         self,
         line: str,
@@ -66,4 +70,5 @@ class Routes(list[Route]):
         return register
 
     def submission(self, *arguments: Any, **traits: Any) -> Callable[[Handler], Handler]:
+        """Like `declare`, for a route that accepts a job and so answers 202."""
         return self.declare(*arguments, status=202, **traits)

@@ -1,4 +1,9 @@
-"""Long polls. Each holds a thread, so only so many may wait at once."""
+"""Long polls: requests that hold their answer until a job ends.
+
+Each holds a thread and a connection to Redis, so only so many may wait at once. WSGI does not tell
+us when a client hangs up, so an abandoned poll keeps its permit until its time is up. The gateway's
+own waits, for the pictures in thumbnails and reports, therefore have permits of their own.
+"""
 
 import threading
 import time
@@ -9,39 +14,45 @@ from counterform.errors import CounterformError
 from counterform.store.job_record import JobRecord
 from counterform.store.jobs import Jobs
 
-MOST_WAITERS = 256
-_SLICE_SECONDS = 1
+MOST_WAITERS = 256  # of users' polls, and as many again of the gateway's own waits
 _DRAWING_SECONDS = 20
+_SLICE_SECONDS = 1  # between checks of whether the gateway is stopping
 
 
 class Waiters:
+    """Both waits return the job once it has ended, or else as it stands when the time is up, when
+    the gateway is stopping, or at once if too many are waiting."""
+
     def __init__(self, jobs: Jobs, is_stopping: Callable[[], bool]) -> None:
         self._jobs = jobs
         self._is_stopping = is_stopping
-        self._places = threading.BoundedSemaphore(MOST_WAITERS)
+        self._poll_permits = threading.BoundedSemaphore(MOST_WAITERS)
+        self._drawing_permits = threading.BoundedSemaphore(MOST_WAITERS)
 
     def wait(self, job: JobRecord, seconds: float) -> JobRecord:
-        """The job once it has ended, or as it stands when the time is up or there is no room."""
-        if job.ended or seconds <= 0 or not self._places.acquire(blocking=False):
+        """Wait as a user asked with the option `wait`."""
+        return self._wait(job, min(seconds, MAX_WAIT_SECONDS), self._poll_permits)
+
+    def wait_for_drawing(self, job: JobRecord) -> JobRecord:
+        """Wait for an extractor to draw a picture without which the request cannot be answered."""
+        return self._wait(job, _DRAWING_SECONDS, self._drawing_permits)
+
+    def _wait(self, job: JobRecord, seconds: float, permits: threading.Semaphore) -> JobRecord:
+        if job.ended or seconds <= 0 or not permits.acquire(blocking=False):
             return job
         try:
-            deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
+            deadline = time.monotonic() + seconds
             while not (job.ended or self._is_stopping()):
                 if (left_seconds := deadline - time.monotonic()) <= 0:
                     break
-                job = self._jobs.wait(job.id, min(left_seconds, _SLICE_SECONDS)) or _gone(job.id)
+                latest = self._jobs.wait(job.id, min(left_seconds, _SLICE_SECONDS))
+                if latest is None:
+                    raise no_job(job.id)
+                job = latest
             return job
         finally:
-            self._places.release()
-
-    def wait_for_drawing(self, job: JobRecord) -> JobRecord:
-        """Wait for a thumbnail or a preview that the gateway needs for its own answer."""
-        return self.wait(job, _DRAWING_SECONDS)
+            permits.release()
 
 
 def no_job(id: str) -> CounterformError:
     return CounterformError("job_not_found", f"Job {id!r} is unknown, or has expired.")
-
-
-def _gone(id: str) -> JobRecord:
-    raise no_job(id)

@@ -1,4 +1,8 @@
-"""Most requests are plain polls, and Flask's context would be half of their cost."""
+"""A shortcut past Flask for `GET /v1/jobs/{id}` with no options.
+
+Most requests are such polls, and setting up Flask's request context would be half of their cost.
+The shortcut makes the same checks and gives the same answers as the route in `routes/jobs.py`.
+"""
 
 import re
 import time
@@ -6,7 +10,7 @@ from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from counterform.store.telemetry import Telemetry
-from counterform_services.gateway.access import Door
+from counterform_services.gateway.access import Authenticator
 from counterform_services.gateway.refusals import refusal
 from counterform_services.gateway.routes import jobs
 from counterform_services.gateway.waiting import no_job
@@ -16,7 +20,9 @@ _PATH = re.compile(_ROUTE.path.format(job_id="([0-9a-f]+)"))
 _HEADERS = ("Content-Type", "application/json"), ("Cache-Control", "no-store")
 
 
-def with_quick_polls(app: WSGIApplication, door: Door, telemetry: Telemetry) -> WSGIApplication:
+def with_quick_polls(
+    app: WSGIApplication, authenticator: Authenticator, telemetry: Telemetry
+) -> WSGIApplication:
     """Answer a poll that has no options, and pass every other request on to `app`."""
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -25,7 +31,7 @@ def with_quick_polls(app: WSGIApplication, door: Door, telemetry: Telemetry) -> 
             return app(environ, start_response)
         started, status = time.perf_counter(), 200
         try:
-            _, job = door.admit(environ, _ROUTE, path[1])
+            _, job = authenticator.admit(environ, _ROUTE, path[1])
             if job is None:
                 raise no_job(path[1])
             body: Iterable[bytes] = [job.to_json()]

@@ -1,9 +1,15 @@
-"""From a request to its options and files."""
+"""Reads a request's options and files, as its route declares them.
+
+Options come from the query string, a form or a JSON body, and each may be given only once. A file
+is the raw body or a multipart field. Images are read whole; an archive is handed on as a stream.
+"""
 
 import hashlib
 import io
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
@@ -14,22 +20,22 @@ from pydantic import BaseModel
 from counterform.api.requests import CollectionName
 from counterform.errors import CounterformError
 from counterform.options import MAX_IMAGE_BYTES, LogoId, Options, parse_options
-from counterform_services.gateway.room import LARGE_FILE_BYTES, Kind
 from counterform_services.gateway.routing import Route
+from counterform_services.gateway.upload_limiter import LARGE_BYTES, Permits
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 JSON_OPTIONS = frozenset({"metadata", "filter", "weights"})
-STREAMED = "archive"
+STREAMED = "archive"  # the file field that is never held whole in memory
 MAX_OPTIONS_BYTES = 2**20
 # curl labels any body as a form. No image or archive begins like one.
 _FORM = re.compile(rb"[a-z_]{1,32}=[\x20-\x7e]*")
 
-Reserve = Callable[[Kind], None]
-
 
 class PathNames(Options):
+    """The names that a route's path may hold, with the rules for each."""
+
     collection: CollectionName | None = None
     logo_id: LogoId | None = None
     name: LogoId | None = None
@@ -65,6 +71,7 @@ class Upload(io.RawIOBase):
 
 
 def check_path(names: dict[str, str]) -> None:
+    """Refuse a path whose collection, logo or watch has a name that is not allowed."""
     try:
         # Flask would spell every stray byte alike, and so give two logos one id.
         request.environ["PATH_INFO"].encode("latin-1").decode()
@@ -74,25 +81,24 @@ def check_path(names: dict[str, str]) -> None:
 
 
 def parse_request(
-    route: Route, most_archive_bytes: int, reserve: Reserve
+    route: Route, most_archive_bytes: int, permits: Permits
 ) -> tuple[BaseModel, dict[str, Any]]:
+    """The current request's validated options, and its files by field: bytes, or an `Upload`."""
     texts = _fields(request.query_string) if request.query_string else []
     values: dict[str, Any] = {}
     files: dict[str, Any] = {}
     first = next(iter(route.files), "")
-    if first == STREAMED:
-        reserve("archive")
     if route.json_body or (first != STREAMED and route.method == "POST" and request.is_json):
-        values = _json_object(_read_body(MAX_OPTIONS_BYTES, reserve))
+        values = _json_object(_read_body(MAX_OPTIONS_BYTES, permits))
     elif route.method in ("POST", "PUT") and request.mimetype == "multipart/form-data":
         most_bytes = most_archive_bytes if first == STREAMED else MAX_IMAGE_BYTES
         request.max_content_length = (most_bytes + MAX_OPTIONS_BYTES) * max(1, len(route.files))
-        files = _multipart_files(route, most_archive_bytes, reserve)
+        files = _multipart_files(route, most_archive_bytes, permits)
         texts += request.form.items(multi=True)
     elif first == STREAMED:
         files[first] = Upload(request.stream, request.content_length, most_archive_bytes)
     elif route.method in ("POST", "PUT"):
-        body = _read_body(MAX_IMAGE_BYTES if first else MAX_OPTIONS_BYTES, reserve)
+        body = _read_body(MAX_IMAGE_BYTES if first else MAX_OPTIONS_BYTES, permits)
         if request.mimetype == "application/x-www-form-urlencoded" and _FORM.fullmatch(body):
             texts += _fields(body)
         elif body and first:
@@ -107,9 +113,8 @@ def parse_request(
     return options, files
 
 
-def _multipart_files(route: Route, most_archive_bytes: int, reserve: Reserve) -> dict[str, Any]:
+def _multipart_files(route: Route, most_archive_bytes: int, permits: Permits) -> dict[str, Any]:
     files: dict[str, Any] = {}
-    is_reserved = False
     for name, part in request.files.items(multi=True):
         if name not in route.files or name in files:
             wanted = " and ".join(route.files) or "no file"
@@ -122,22 +127,22 @@ def _multipart_files(route: Route, most_archive_bytes: int, reserve: Reserve) ->
             files[name] = Upload(part.stream, size_bytes, most_archive_bytes)
         else:
             _refuse_above(size_bytes, MAX_IMAGE_BYTES)
-            if size_bytes > LARGE_FILE_BYTES and not is_reserved:
-                reserve("file")
-                is_reserved = True
+            if size_bytes > LARGE_BYTES:
+                permits.acquire("file")
             files[name] = part.read()
     for name in route.files.keys() & request.form.keys():
         raise CounterformError("invalid_option", f"{name}: send it as a file, with a file name")
     return files
 
 
-def _read_body(most_bytes: int, reserve: Reserve) -> bytes:
+def _read_body(most_bytes: int, permits: Permits) -> bytes:
+    """The whole body. Only its first `LARGE_BYTES` are read without a permit."""
     promised_bytes = request.content_length
     _refuse_above(promised_bytes or 0, most_bytes)
     wanted_bytes = most_bytes + 1 if promised_bytes is None else promised_bytes
-    body = request.stream.read(min(wanted_bytes, LARGE_FILE_BYTES))
-    if len(body) == LARGE_FILE_BYTES < wanted_bytes:
-        reserve("file")
+    body = request.stream.read(min(wanted_bytes, LARGE_BYTES))
+    if len(body) == LARGE_BYTES < wanted_bytes:
+        permits.acquire("file")
         body += request.stream.read(wanted_bytes - len(body))
     _refuse_above(len(body), most_bytes)
     if len(body) < (promised_bytes or 0):
@@ -153,24 +158,42 @@ def _fields(encoded: bytes) -> list[tuple[str, str]]:
 
 
 def _merged(values: dict[str, Any], texts: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """Add the options of a query string or form to `values`, which came from a JSON body."""
     for name, text in texts:
         if name in values:
-            raise CounterformError("invalid_option", f"{name}: given more than once")
+            raise _repeated(name)
         try:
-            values[name] = orjson.loads(text) if name in JSON_OPTIONS else text
-        except orjson.JSONDecodeError as error:
+            values[name] = _parse_json(text) if name in JSON_OPTIONS else text
+        except (orjson.JSONDecodeError, RecursionError) as error:
             raise CounterformError("invalid_option", f"{name}: not valid JSON ({error})") from None
     return values
 
 
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        values = orjson.loads(body or b"{}")
-    except orjson.JSONDecodeError as error:
+        values = _parse_json(body or b"{}")
+    except (orjson.JSONDecodeError, RecursionError) as error:
         raise CounterformError("invalid_request", f"The body is not JSON ({error}).") from None
     if not isinstance(values, dict):
         raise CounterformError("invalid_request", "The body must be a JSON object.")
     return values
+
+
+def _parse_json(text: str | bytes) -> Any:
+    """Refuses an object that has a key twice, of which a parser would keep only the last."""
+
+    def check_keys(pairs: list[tuple[str, Any]]) -> None:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                raise _repeated(key)
+
+    value = orjson.loads(text)  # stricter than `json`, but it has no such hook
+    json.loads(text, object_pairs_hook=check_keys)
+    return value
+
+
+def _repeated(name: str) -> CounterformError:
+    return CounterformError("invalid_option", f"{name}: given more than once")
 
 
 def _refuse_above(size_bytes: int, most_bytes: int) -> None:
