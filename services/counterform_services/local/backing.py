@@ -134,7 +134,7 @@ class MinioServer(Server):
 
 
 class Backing:
-    """Both servers, but for any that the variables in `external` already name.
+    """Runs Redis and MinIO, except one whose address the variables in `external` already give.
 
     >>> with Backing(folder) as backing:
     ...     backing.environment  # COUNTERFORM_REDIS_URL and COUNTERFORM_S3_*

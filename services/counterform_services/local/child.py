@@ -24,7 +24,10 @@ _GUARD = ("/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0")
 
 
 class Child:
-    """A program that can be started again and again, and never outlives this process."""
+    """A program that can be started again and again, and never outlives this process.
+
+    Its output goes to `logs/NAME.log`. It inherits the descriptors in `keep_fds`, such as a lock.
+    """
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ def reserve_port(port: int) -> socket.socket:
 
 
 def free_port(preferred: int | None = None) -> int:
+    """A loopback port that nothing listens on at this moment: `preferred`, or a random one."""
     *ports, last = (secrets.choice(_PORTS) for _ in range(100))
     for port in [preferred, *ports] if preferred else ports:
         with suppress(OSError), reserve_port(port):

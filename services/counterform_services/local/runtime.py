@@ -1,4 +1,9 @@
-"""The records by which clients find a running `counterform up`."""
+"""Writes the files by which clients find a running `counterform up`.
+
+The runtime file, in the data folder, holds the system's address, key and process ids. A pointer is
+a symbolic link to a data folder, kept in the default folder so that clients need not be told of it.
+`counterform.client.discovery` reads both.
+"""
 
 import json
 import time

@@ -16,7 +16,11 @@ from counterform_services.local.runtime import withdraw
 
 @contextmanager
 def reach_stores(data: Path) -> Iterator[Settings]:
-    """Those that the environment names, or a running `up`'s, or the folder's, started for now."""
+    """Give settings that lead to a Redis and an object store, for the length of the block.
+
+    They are the servers that the environment names, or else those of the `counterform up` that is
+    running in the folder `data`, or else that folder's own, which are started and then stopped.
+    """
     data = data.expanduser()
     if all(os.getenv(PREFIX + program.setting) for program in (REDIS, MINIO)):
         yield load(Settings)

@@ -21,7 +21,9 @@ def say(text: str) -> None:
 
 
 @dataclass
-class _Record:
+class _Restarts:
+    """One child's back-off. `restart_at` is set while it is dead."""
+
     child: Child
     started_at: float = field(default_factory=time.monotonic)
     restart_at: float | None = None
@@ -30,17 +32,20 @@ class _Record:
 
 
 class Supervisor:
-    """Until `has_been_ready`, a child that keeps failing is fatal. Afterwards its cause, such as
-    a full disk, may pass, so it is tried for ever."""
+    """Restarts children with back-off, each time that `restart_dead` is called.
+
+    Until the caller sets `has_been_ready`, a child that keeps failing is fatal. Afterwards its
+    cause, such as a full disk, may pass, so it is tried for ever.
+    """
 
     def __init__(self, children: Iterable[Child]) -> None:
         self.has_been_ready = False
-        self._records = [_Record(child) for child in children]
+        self._records = [_Restarts(child) for child in children]
 
     def pids(self) -> dict[str, int]:
         return {record.child.name: pid for record in self._records if (pid := record.child.pid)}
 
-    def tend(self) -> None:
+    def restart_dead(self) -> None:
         """Notice deaths, and start each child whose delay has passed."""
         now = time.monotonic()
         for record in self._records:
@@ -53,7 +58,7 @@ class Supervisor:
                 except OSError as error:
                     say(f"{record.child.name} could not be started: {error}")
 
-    def _note_death(self, record: _Record, now: float) -> None:
+    def _note_death(self, record: _Restarts, now: float) -> None:
         child = record.child
         child.kill()  # its forks would hold its port or its jobs
         record.failures += child.exit_code != -signal.SIGKILL

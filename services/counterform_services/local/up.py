@@ -49,16 +49,17 @@ def run_up(data: Path, port: int, on_ready: OnReady | None = None) -> None:
         except OSError as error:
             raise CounterformError("unavailable", f"Cannot start in {data}: {error}") from error
 
-        def tend() -> None:
+        def supervise() -> None:
+            """Pause, restart what has died, and keep the runtime file's process ids current."""
             time.sleep(_TICK_SECONDS)
-            supervisor.tend()
+            supervisor.restart_dead()
             nonlocal running
             if (pids := {"up": os.getpid(), **supervisor.pids()}) != running.pids:
                 with suppress(OSError):  # a full disk: try again at the next tick
                     publish(data, running._replace(pids=pids))
                     running = running._replace(pids=pids)
 
-        _wait_until_ready(running.url, tend)
+        _wait_until_ready(running.url, supervise)
         supervisor.has_been_ready = True
         key_place = f"{PREFIX}API_KEY" if os.getenv(f"{PREFIX}API_KEY") else data / "api-key"
         say(
@@ -72,7 +73,7 @@ def run_up(data: Path, port: int, on_ready: OnReady | None = None) -> None:
             arguments = (outcome, on_ready, running)
             threading.Thread(target=_call, args=arguments, daemon=True).start()
         while True:
-            tend()
+            supervise()
             if outcome.done():
                 outcome.result()
 
@@ -138,14 +139,14 @@ def _check_port(port: int) -> None:
         ) from error
 
 
-def _wait_until_ready(url: str, tend: Callable[[], None]) -> None:
+def _wait_until_ready(url: str, supervise: Callable[[], None]) -> None:
     shown, shown_at = "", time.monotonic()
     with urllib3.PoolManager(retries=False, timeout=2) as http:
         while obstacle := _obstacle(http, url):
             if obstacle != shown and time.monotonic() - shown_at > _QUIET_SECONDS:
                 say(obstacle)
                 shown, shown_at = obstacle, time.monotonic()
-            tend()
+            supervise()
 
 
 def _obstacle(http: urllib3.PoolManager, url: str) -> str | None:

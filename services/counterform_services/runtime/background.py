@@ -1,4 +1,7 @@
-"""Chores that repeat beside a process's main work, and outlast outages."""
+"""Periodic tasks ("chores"), which run in threads beside a process's main work.
+
+A chore that raises is logged and tried again at its next turn, so it outlasts an outage.
+"""
 
 import multiprocessing
 import os
@@ -30,7 +33,10 @@ def repeat_in_thread(chore: Callable[[], object], seconds: float) -> None:
 
 
 def die_with_parent() -> None:
-    """A forked process whose parent was killed would otherwise hold its port or take its jobs."""
+    """Make a forked process exit when its parent is killed.
+
+    An orphan would go on holding the service's port or taking its jobs.
+    """
     if parent := multiprocessing.parent_process():
 
         def check_parent() -> None:

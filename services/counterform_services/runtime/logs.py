@@ -13,6 +13,7 @@ log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 
 def configure_logs(service: str, level: str) -> None:
+    """Send our events, and libraries' warnings, to standard error in one format."""
     host = socket.gethostname()
 
     def add_origin(_: Any, __: str, event: EventDict) -> EventDict:

@@ -34,7 +34,8 @@ _RAISED = 1  # the exit status after an exception
 def run_pool(settings: Settings, roles: Sequence[Role]) -> None:
     """Keep one process running for each role, until SIGTERM or SIGINT.
 
-    A role that keeps raising from the start ends the service, which would only seem to run.
+    Raises if a role fails several times just after start-up, since the service would otherwise
+    look alive while doing no work.
     """
     stopping = False
 
@@ -47,23 +48,24 @@ def run_pool(settings: Settings, roles: Sequence[Role]) -> None:
     gc.freeze()  # the collector would otherwise copy the parent's pages into every child
     store = open_store(settings)
 
-    def bury(process: BaseProcess, cause: str | None) -> None:
+    def release_job_of(process: BaseProcess, cause: str | None) -> None:
+        """Requeue a dead process's job at once, and take the process off the list of workers."""
         with suppress(RedisError):  # its lease will run out instead
             store.jobs.forfeit(process.name, cause)
             store.telemetry.leave(process.name)
 
     processes = [_fork(role) for role in roles]
-    starting_until, false_starts = time.monotonic() + _STARTING_SECONDS, [0] * len(roles)
-    while not stopping and max(false_starts) < _TRIES_TO_START:
+    starting_until, failed_starts = time.monotonic() + _STARTING_SECONDS, [0] * len(roles)
+    while not stopping and max(failed_starts) < _TRIES_TO_START:
         wait([process.sentinel for process in processes], timeout=0.2)
-        dead = [place for place, process in enumerate(processes) if not process.is_alive()]
-        for place in dead:
-            cause = _cause(processes[place].exitcode or 0, settings)
-            log.warning("worker ended", worker=processes[place].name, cause=cause)
-            bury(processes[place], cause)
-            if processes[place].exitcode == _RAISED and time.monotonic() < starting_until:
-                false_starts[place] += 1
-            processes[place] = _fork(roles[place])
+        dead = [index for index, process in enumerate(processes) if not process.is_alive()]
+        for index in dead:
+            cause = _cause(processes[index].exitcode or 0, settings)
+            log.warning("worker ended", worker=processes[index].name, cause=cause)
+            release_job_of(processes[index], cause)
+            if processes[index].exitcode == _RAISED and time.monotonic() < starting_until:
+                failed_starts[index] += 1
+            processes[index] = _fork(roles[index])
         if dead:
             time.sleep(_SHORTEST_LIFE_SECONDS)
 
@@ -74,7 +76,7 @@ def run_pool(settings: Settings, roles: Sequence[Role]) -> None:
         process.join(max(0, deadline - time.monotonic()))
         process.kill()
         process.join()
-        bury(process, None)
+        release_job_of(process, None)
     if not stopping:
         raise CounterformError("unavailable", "Its worker processes keep failing, as logged above.")
 
@@ -82,18 +84,19 @@ def run_pool(settings: Settings, roles: Sequence[Role]) -> None:
 def _fork(role: Role) -> BaseProcess:
     name = f"{socket.gethostname()}-{secrets.token_hex(4)}"
 
-    def live() -> None:
+    def run() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         die_with_parent()
         role(name)
 
-    process = multiprocessing.get_context("fork").Process(target=live, name=name)
+    process = multiprocessing.get_context("fork").Process(target=run, name=name)
     process.start()
     return process
 
 
 def _cause(exit_code: int, settings: Settings) -> str:
+    """Why a process ended, in words that follow "The worker"."""
     if exit_code == -signal.SIGALRM:
         return f"made no progress for {settings.stall_seconds:g} seconds"
     if exit_code == -signal.SIGKILL:

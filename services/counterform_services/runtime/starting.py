@@ -21,7 +21,7 @@ from counterform_services.runtime.logs import configure_logs, log
 
 _PATIENCE_SECONDS = 20  # for servers that start at the same time as we do
 _UNTRUSTED = "CERTIFICATE_VERIFY_FAILED"
-_S3_SETTINGS = {
+_S3_SETTINGS = {  # S3's error code → the setting that is wrong
     "InvalidAccessKeyId": "S3_ACCESS_KEY",
     "SignatureDoesNotMatch": "S3_SECRET_KEY",
     "AuthorizationHeaderMalformed": "S3_REGION",
@@ -31,11 +31,13 @@ _S3_SETTINGS = {
     "AccessDenied": f"S3_ACCESS_KEY, {PREFIX}S3_SECRET_KEY or {PREFIX}S3_BUCKET",
 }
 
-# Raises what waiting cannot cure, and returns what it might.
-Probe = Callable[[Store], CounterformError | None]
+# A check returns None if all is well. It raises an error that waiting cannot cure, such as a wrong
+# password, and returns one that it might, such as a refused connection.
+Check = Callable[[Store], CounterformError | None]
 
 
 def run_service(service: str, serve: Callable[[Settings], None]) -> None:
+    """Check the settings and the servers, then call `serve`. Exits with a message if they fail."""
     # Each worker process has one core; the numeric libraries read these when first imported.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
@@ -50,7 +52,7 @@ def run_service(service: str, serve: Callable[[Settings], None]) -> None:
             settings.ready_file.parent.mkdir(parents=True, exist_ok=True)
         if service == "matcher":
             _require_writable("INDEX_FOLDER", settings.index_folder)
-        _pass(settings, _probe_redis, _probe_pairing, _probe_bucket)
+        _run_checks(settings, _check_redis, _check_same_bucket, _check_bucket)
         log.info("started")
         serve(settings)
     except CounterformError as error:
@@ -61,20 +63,22 @@ def run_service(service: str, serve: Callable[[Settings], None]) -> None:
 
 
 def open_store(settings: Settings) -> Store:
+    """The store, with Celery to carry its jobs' messages. Nothing connects until it is used."""
     return Store(settings, Broker(settings).send)
 
 
 def verify(settings: Settings) -> None:
     """Raise `invalid_setting`, naming the variable, unless both servers answer to our settings."""
-    _pass(settings, _probe_redis, _probe_bucket)
+    _run_checks(settings, _check_redis, _check_bucket)
 
 
-def _pass(settings: Settings, *probes: Probe) -> None:
+def _run_checks(settings: Settings, *checks: Check) -> None:
+    """Repeat each check until it passes, or raise its error once the time is up."""
     store = open_store(settings)
     with store.redis:
-        for probe in probes:
+        for check in checks:
             deadline = time.monotonic() + _PATIENCE_SECONDS
-            while obstacle := probe(store):
+            while obstacle := check(store):
                 if time.monotonic() > deadline:
                     raise obstacle
                 time.sleep(0.2)
@@ -86,9 +90,9 @@ def _require_writable(setting: str, folder: Path) -> None:
         raise wrong(setting, f"{nearest} is not a folder that this user can write to.")
 
 
-def _probe_redis(store: Store) -> CounterformError | None:
+def _check_redis(store: Store) -> CounterformError | None:
     try:
-        info = _once_loaded(store)
+        info = _info_once_loaded(store)
     except redis.AuthenticationError:
         names = "REDIS_URL" + (f" or {PREFIX}REDIS_PASSWORD" * bool(store.settings.redis_password))
         raise wrong(names, "Redis refused the user name or password.") from None
@@ -104,7 +108,7 @@ def _probe_redis(store: Store) -> CounterformError | None:
     return None
 
 
-def _once_loaded(store: Store) -> dict[str, object]:
+def _info_once_loaded(store: Store) -> dict[str, object]:
     """Redis's INFO. A large Redis may take minutes to load its data, and no setting is to blame."""
     while True:
         try:
@@ -114,8 +118,12 @@ def _once_loaded(store: Store) -> dict[str, object]:
             time.sleep(1)
 
 
-def _probe_pairing(store: Store) -> CounterformError | None:
-    """The sweeper compares Redis with the bucket only after a restart, and only with its own."""
+def _check_same_bucket(store: Store) -> CounterformError | None:
+    """Refuse a Redis whose catalogue belongs to a bucket other than the one in our settings.
+
+    The sweeper would not notice: it compares the two only after Redis restarts, and it may have
+    been given the right bucket itself.
+    """
     try:
         state = store.state.fields()
         if "checked" not in state or _bucket_id(store) == state["store"]:
@@ -123,24 +131,25 @@ def _probe_pairing(store: Store) -> CounterformError | None:
     except redis.RedisError as error:
         return None if "MISCONF" in str(error) else wrong("REDIS_URL", str(error))
     except CounterformError as error:
-        return _blame(error)
+        return _as_wrong_setting(error)
     raise wrong(
         f"S3_BUCKET, {PREFIX}S3_ENDPOINT or {PREFIX}REDIS_URL",
         "this Redis holds the catalogue of another bucket.",
     )
 
 
-def _probe_bucket(store: Store) -> CounterformError | None:
+def _check_bucket(store: Store) -> CounterformError | None:
     try:
         if _bucket_id(store) is None and not store.bucket.exists():
             store.bucket.create()
         store.bucket.remove(secrets.token_hex(16))  # nothing is there, but a read-only key fails
     except CounterformError as error:
-        return None if error.code == "storage_full" else _blame(error)
+        return None if error.code == "storage_full" else _as_wrong_setting(error)
     return None
 
 
 def _bucket_id(store: Store) -> str | None:
+    """The random id that the bucket was given at its first use, or None if it is new or missing."""
     try:
         stamp = store.bucket.get(STAMP)
         return Stamp.model_validate_json(stamp).id if stamp else None
@@ -152,7 +161,8 @@ def _bucket_id(store: Store) -> str | None:
         raise
 
 
-def _blame(error: CounterformError) -> CounterformError:
+def _as_wrong_setting(error: CounterformError) -> CounterformError:
+    """Name the setting behind the object store's failure. Raises it if waiting cannot help."""
     if error.code == "invalid_setting":
         raise error
     if setting := _S3_SETTINGS.get(_s3_code(error) or ""):

@@ -1,4 +1,4 @@
-"""The life of one worker process."""
+"""One worker process: it runs jobs from its queues, renews their leases and reports on itself."""
 
 import faulthandler
 import signal
@@ -25,7 +25,11 @@ def serve_jobs(
     handlers: Handlers,
     facts: Callable[[], dict[str, Any]] = dict,
 ) -> None:
-    """Take jobs from the worker's queues. `facts` adds to what it reports about itself."""
+    """Run jobs from the worker's queues, until SIGTERM or the loss of the connection to Redis.
+
+    Each second the process writes `worker` to Redis, for `/v1/status` and the metrics. `facts`
+    gives the current values of any of its fields that change, such as the size of an index.
+    """
     settings = store.settings
     runner = Runner(store, worker.name, handlers, settings.stall_seconds)
 
