@@ -54,6 +54,13 @@ def test_an_empty_file_cell_fails_only_its_own_row(run):
     assert list(stored(run)) == ["1"]
 
 
+def test_an_empty_file_does_not_replace_a_logo(run):
+    run("add", "logos/1.png")
+    write({"logos/1.png": b""})
+    assert "(empty_file)" in run("add", "logos", code=3).stderr
+    assert run("logos", "get", "1.png", "--json")["size_bytes"] == len(mark(1))
+
+
 def test_each_folder_has_its_own_csv(run):
     write({"eu/a.png": mark(1), "eu/metadata.csv": "file,owner\na.png,Acme\n"})
     write({"us/b.png": mark(2), "us/metadata.csv": "file,id,status\nb.png,2,live\n"})
