@@ -22,7 +22,7 @@ from counterform.description import describe
 from counterform.imaging import read_picture
 from counterform.index import Index
 from counterform.index.watches import WatchSet
-from counterform.matching import make_query, warm_up
+from counterform.query import make_query, warm_up
 from counterform.options import SAME_MARK, WORTH_A_LOOK, MatchOptions
 
 WATCHES = 1000

@@ -19,7 +19,7 @@ from PIL import Image
 from benchmarks.peers import Pdq, square
 from counterform.description import describe
 from counterform.imaging import read_picture
-from counterform.matching import warm_up
+from counterform.query import warm_up
 from counterform.methods.registry import SECTIONS
 
 TURN_IMAGES = 50

@@ -3,7 +3,7 @@
 Describing a million images takes over an hour, so all but the real ones are made from numbers.
 The real vectors are sorted into neighbourhoods of about 400. A derived vector adds up how far two
 of them lie from their neighbourhood's mean, scaled so that the spread stays the same. It is a new
-point, as dense in the same places as the real ones are, and a near copy of neither. Its charge and
+point, as dense in the same places as the real ones are, and a near copy of neither. Its penalty and
 the rest of its description are the first parent's, with noise in the components' features.
 """
 
@@ -27,8 +27,8 @@ from counterform.errors import CounterformError
 from counterform.index import centroids
 from counterform.index.affinity import Packed
 from counterform.index.block import VECTORS
-from counterform.index.ragged import group
-from counterform.methods.paper import COMPONENTS
+from counterform.arrays import group
+from counterform.signals.shape.paper import COMPONENTS
 
 Logo = tuple[str, bytes, dict[str, Any]]  # an id, a description's bytes and metadata
 

@@ -26,8 +26,8 @@ from benchmarks.paper import print_table
 from counterform.description import Description
 from counterform.imaging import read_picture
 from counterform.index import Index
-from counterform.matching import Query, make_query, warm_up
-from counterform.methods.paper import COMPONENTS
+from counterform.query import Query, make_query, warm_up
+from counterform.signals.shape.paper import COMPONENTS
 from counterform.options import METHOD_NAMES, MatchOptions, MethodName
 from counterform.results import Match
 

@@ -20,12 +20,12 @@ from benchmarks.paper import print_table
 from benchmarks.peers import PEER_NAMES, embed_once, tidied
 from counterform.description import Description, describe, tabulate
 from counterform.evaluation.metrics import Ranks, bulls_eye, normalised_recall, ranks_of
-from counterform.methods.base import read_only
-from counterform.methods.parts import PARTS, describing, weights
-from counterform.methods.parts.examining import examine
-from counterform.methods.parts.probing import TURNED_PARTS, make_probes
-from counterform.methods.parts.scoring import scores_of
-from counterform.methods.parts.vectors import UNIT
+from counterform.arrays import read_only
+from counterform.signals.shape.parts import PARTS, describing, weights
+from counterform.signals.shape.parts.findings import examine
+from counterform.signals.shape.parts.probing import TURNED_PARTS, make_probes
+from counterform.signals.shape.parts.scores import scores_of
+from counterform.signals.shape.parts.vectors import UNIT
 from counterform.options import SAME_MARK, WORTH_A_LOOK
 
 Table = NDArray[np.float32]  # (queries, logos)
@@ -42,8 +42,8 @@ def score_ours(queries: Sequence[Path], logos: Sequence[Path], without: str = ""
         description = described(path)
         rows = description.rows["parts"][: 1 if without == "parts" else None].copy()
         if without == "commonness":
-            charges = UNIT * weights.COMMONNESS * describing.commonness(rows["vector"].copy())
-            rows["charge"] = np.rint(rows["charge"] - charges).clip(0)
+            penalties = UNIT * weights.COMMONNESS * describing.commonness(rows["vector"].copy())
+            rows["penalty"] = np.rint(rows["penalty"] - penalties).clip(0)
         return replace(description, rows={**description.rows, "parts": rows})
 
     tables, everything = tabulate([prepare(path) for path in logos]), np.arange(len(logos))

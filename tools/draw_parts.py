@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from counterform import Index, describe
 from counterform.imaging import read_picture
-from counterform.methods.parts.edges import find_edges
-from counterform.methods.parts.splitting import find_parts
-from counterform.methods.parts.vectors import UNIT
+from counterform.signals.shape.parts.edges import find_edges
+from counterform.signals.shape.parts.subsets import find_parts
+from counterform.signals.shape.parts.vectors import UNIT
 from counterform.options import Box
 from tests.parts import brands
 from tests.parts.brands import NAMES, brand, encoded
@@ -35,13 +35,13 @@ def sheet(rows: list[list[tuple[Image.Image, str]]]) -> Image.Image:
 
 def parts_of(image: Image.Image) -> list[tuple[Image.Image, str]]:
     edges, row = find_edges(read_picture(encoded(image))), [(image, "logo")]
-    charges = describe(encoded(image)).rows["parts"]["charge"] / UNIT
-    for part, charge in zip(find_parts(edges), charges, strict=True):
+    penalties = describe(encoded(image)).rows["parts"]["penalty"] / UNIT
+    for part, penalty in zip(find_parts(edges), penalties, strict=True):
         drawn = Image.new("RGB", (2 * edges.shape[1] + 20, 2 * edges.shape[0] + 20), "white")
         for points, colour in ((edges.points, "#ddd"), (part.points, ACCENT)):
             for place in (2 * points[:, :2] + 10).tolist():
                 ImageDraw.Draw(drawn).circle(place, 3, colour)
-        row.append((drawn, f"{part.kind.name.lower()}, charge {charge:.2f}"))
+        row.append((drawn, f"{part.kind.name.lower()}, penalty {penalty:.2f}"))
     return row[:6]
 
 

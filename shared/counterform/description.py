@@ -1,101 +1,125 @@
-"""Everything that is stored to find a logo again."""
+"""A description: everything that is stored to find a logo again, signal by signal."""
 
-import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from counterform.arrays import read_only
+from counterform.artwork import Artwork, ImageSource
 from counterform.errors import CounterformError
-from counterform.imaging import read_picture
-from counterform.imaging.picture import Picture
-from counterform.methods.base import Rows, Table, Tables, read_only
-from counterform.methods.registry import SECTIONS
-from counterform.options import MAX_IMAGE_BYTES, Box, ImageOptions, parse_options
-from counterform.versions import FEATURES_VERSION
-
-Source = str | PathLike[str] | bytes
-
-# The version, the region, and how many rows each section has. The rows follow.
-_HEADER = struct.Struct(f"<H4I{len(SECTIONS)}B")
+from counterform.framing import frame, unframe
+from counterform.options import Box, ImageOptions, SignalOptions, parse_options
+from counterform.signals import registry
+from counterform.signals.interface import SignalBlock
+from counterform.versions import DESCRIPTION_FORMAT
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, repr=False)
 class Description:
-    region: Box  # where the logo lies in its upright image
-    rows: Mapping[str, Rows]  # by section name
+    # Each signal's own bytes, by its key, such as "shape.1". They are never empty: a signal that
+    # the logo lacks has no item.
+    signals: Mapping[str, bytes]
+
+    @property
+    def region(self) -> Box | None:
+        """Where the logo lies in its upright image, if one of its signals says."""
+        regions = (registry.load(key).region(data) for key, data in self.signals.items())
+        return next(filter(None, regions), None)
 
     def to_bytes(self) -> bytes:
-        sections = [self.rows[section.name] for section in SECTIONS]
-        header = _HEADER.pack(FEATURES_VERSION, *self.region, *map(len, sections))
-        return b"".join([header, *(rows.tobytes() for rows in sections)])
+        """A line of JSON with the format and each signal's key and size, then their bytes."""
+        sizes = {key: len(self.signals[key]) for key in sorted(self.signals)}
+        header = {"description": DESCRIPTION_FORMAT, "signals": sizes}
+        return frame(header, *(self.signals[key] for key in sizes))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        region, pieces = split(data)
-        rows = {
-            section.name: np.frombuffer(piece, section.dtype)
-            for section, piece in zip(SECTIONS, pieces, strict=True)
-        }
-        return cls(Box(*region), rows)
+        """Open what `to_bytes` gave in this or any earlier release."""
+        if not data.startswith(b"{"):  # format 1 is one signal's bytes with no container
+            return cls({registry.FIRST_KEY: bytes(data)}).checked()
+        try:
+            header, body = unframe(data)
+            if header["description"] != DESCRIPTION_FORMAT:
+                raise ValueError(f"it has format {header['description']}")
+            return cls(split_signals(header["signals"], body)).checked()
+        except (ValueError, KeyError, TypeError) as error:
+            raise CounterformError(
+                "incompatible_data",
+                f"The description is damaged, or comes from a later release ({error}). "
+                "Describe the image again.",
+            ) from error
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Description) and self.to_bytes() == other.to_bytes()
+    def checked(self) -> Self:
+        """This description, or `incompatible_data` if a signal is unknown or damaged."""
+        for key, data in self.signals.items():
+            registry.load(key).check(data)
+        return self
 
     def __hash__(self) -> int:
-        return hash(self.to_bytes())
+        return hash(frozenset(self.signals.items()))
 
     def __repr__(self) -> str:
-        counts = ", ".join(f"{name}={len(rows)}" for name, rows in self.rows.items())
-        return f"Description({self.region}, {counts})"
+        sizes = ", ".join(f"{key}: {len(data)} bytes" for key, data in self.signals.items())
+        return f"Description({sizes})"
 
 
 def describe(
-    source: Source, *, page: int | None = None, crop: tuple[int, int, int, int] | None = None
+    source: ImageSource,
+    *,
+    page: int | None = None,
+    crop: tuple[int, int, int, int] | None = None,
+    signals: Iterable[str] | None = None,
 ) -> Description:
-    """Describe the logo in a file, given by its path or its bytes."""
+    """Describe the logo in a file, given by its path or its bytes.
+
+    `signals` names the signals to compute. By default it is all of them.
+    """
     options = parse_options(ImageOptions, {"page": page, "crop": crop})
-    return describe_picture(load_picture(source, options))
+    return describe_artwork(Artwork.read(source, options), keys_of(signals))
 
 
-def describe_picture(picture: Picture) -> Description:
-    rows = {section.name: read_only(section.describe(picture)) for section in SECTIONS}
-    return Description(picture.region, rows)
-
-
-def tabulate(descriptions: Sequence[Description]) -> Tables:
-    """The descriptions' rows back to back, as methods score them."""
-    tables = {}
-    for section in SECTIONS:
-        each = [description.rows[section.name] for description in descriptions]
-        rows = np.frombuffer(b"".join(rows.tobytes() for rows in each), section.dtype)
-        tables[section.name] = Table(rows, read_only(np.cumsum([0, *map(len, each)])))
-    return tables
-
-
-def load_picture(source: Source, options: ImageOptions) -> Picture:
-    if isinstance(source, str | PathLike):
-        with Path(source).open("rb") as file:
-            # Enough of an oversized file for it to be refused, and no more.
-            source = file.read(MAX_IMAGE_BYTES + 1)
-    return read_picture(bytes(source), page=options.page, crop=options.crop)
-
-
-def split(data: bytes) -> tuple[tuple[int, ...], list[bytes]]:
-    """Check a description's bytes, and give its region and each section's bytes."""
-    version = int.from_bytes(data[:2], "little")
-    if len(data) >= _HEADER.size and version == FEATURES_VERSION:
-        fields = _HEADER.unpack_from(data)
-        pieces, start = [], _HEADER.size
-        for section, count in zip(SECTIONS, fields[5:], strict=True):
-            pieces.append(data[start : (start := start + count * section.dtype.itemsize)])
-        if start == len(data) and all(pieces):
-            return fields[1:5], pieces
-    raise CounterformError(
-        "incompatible_data",
-        f"The description is damaged, or has version {version} where this release uses "
-        f"{FEATURES_VERSION}. Describe the image again.",
+def describe_artwork(artwork: Artwork, keys: Iterable[str]) -> Description:
+    """The description that has those of these signals which the artwork has."""
+    return Description(
+        {key: data for key in keys if (data := registry.load(key).describe(artwork))}
     )
+
+
+def load_picture(source: ImageSource, options: ImageOptions) -> Artwork:
+    """Read and decode a file, given by its path or its bytes, to make a query from."""
+    artwork = Artwork.read(source, options)
+    artwork.picture()
+    return artwork
+
+
+def keys_of(signals: Iterable[str] | None) -> tuple[str, ...]:
+    """The newest key of each signal that a caller has named. None names them all."""
+    return registry.newest_keys(parse_options(SignalOptions, {"signals": signals}).signals)
+
+
+def tabulate(descriptions: Sequence[Description], keys: Iterable[str]) -> dict[str, SignalBlock]:
+    """The descriptions as columns, for each of these signals that any of them has."""
+    blocks = {}
+    for key in keys:
+        each = [description.signals.get(key) for description in descriptions]
+        if described := [data for data in each if data]:
+            columns = registry.load(key).pack(described)
+            has_it = None if len(described) == len(each) else [bool(data) for data in each]
+            blocks[key] = SignalBlock(
+                {name: read_only(column) for name, column in columns.items()},
+                alive=np.ones(len(described), np.bool_),
+                members=None if has_it is None else np.flatnonzero(has_it),
+            )
+    return blocks
+
+
+def split_signals(sizes: Mapping[str, int], body: bytes) -> dict[str, bytes]:
+    """Cut signals' bytes, which lie end to end, by their sizes. Raises ValueError on a misfit."""
+    signals, start = {}, 0
+    for key, size in dict(sizes).items():
+        signals[key] = body[start : (start := start + size)]
+    if start != len(body) or not all(signals.values()):
+        raise ValueError("its length is wrong")
+    return signals

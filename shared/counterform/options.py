@@ -17,15 +17,19 @@ from pydantic import (
 
 from counterform.errors import CounterformError, explain_invalid
 from counterform.filters import Filter
+from counterform.signals import registry
 
 MAX_IMAGE_BYTES = 256 * 2**20  # an uncompressed 600 dpi A4 page at 16 bits a channel is 209 MB
 MAX_LIMIT = 1000
 
-MethodName = Literal["parts", "border-all", "border-one", "no-border"]
+MethodName = Literal["combined", "parts", "border-all", "border-one", "no-border"]
 METHOD_NAMES: tuple[MethodName, ...] = get_args(MethodName)
-DEFAULT_METHOD: MethodName = "parts"
+DEFAULT_METHOD: MethodName = "combined"
+PAPER_METHODS: tuple[MethodName, ...] = ("border-all", "border-one", "no-border")
+# The one signal that each of these methods reads. `combined` reads any.
+SIGNAL_OF_METHOD: dict[MethodName, str] = dict.fromkeys(("parts", *PAPER_METHODS), "shape")
 
-# The two documented thresholds of `parts`, whose scores are calibrated to them.
+# The two documented thresholds, to which the scores of `combined` and `parts` are calibrated.
 SAME_MARK = 0.8
 WORTH_A_LOOK = 0.5
 
@@ -71,6 +75,18 @@ def _name_weights(value: Any) -> Any:
     return dict(zip(FEATURE_NAMES, value, strict=True))
 
 
+def _split_names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
+def _check_signals(names: list[str]) -> list[str]:
+    """Each once, in the registry's order."""
+    known = registry.names()
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"there is no signal {unknown[0]!r}; choose among {', '.join(known)}")
+    return [name for name in known if name in names]
+
+
 Crop = Annotated[
     Box,
     BeforeValidator(_split_box),
@@ -79,6 +95,9 @@ Crop = Annotated[
 ]
 LogoId = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^/]+$")]
 Score = Annotated[float, Field(ge=0, le=1)]
+SignalNames = Annotated[
+    list[str], Field(min_length=1), BeforeValidator(_split_names), AfterValidator(_check_signals)
+]
 Weights = Annotated[
     dict[FeatureName, Annotated[float, Field(ge=0, le=1e9)]], BeforeValidator(_name_weights)
 ]
@@ -86,6 +105,12 @@ Weights = Annotated[
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class SignalOptions(Options):
+    """Which signals to store. None is all of them."""
+
+    signals: SignalNames | None = None
 
 
 class ImageOptions(Options):
@@ -101,6 +126,9 @@ class MatchOptions(ImageOptions):
     """How a query is compared with a logo."""
 
     method: MethodName = DEFAULT_METHOD
+    signals: SignalNames | None = Field(
+        None, description="The signals that `combined` uses. By default, all of the collection's."
+    )
     component: int | None = Field(
         None,
         ge=1,
@@ -117,8 +145,10 @@ class MatchOptions(ImageOptions):
     @model_validator(mode="after")
     def _suit_the_method(self) -> Self:
         for name in ("component", "weights"):
-            if self.method == "parts" and getattr(self, name) is not None:
-                raise ValueError(f"{name} applies to the paper's methods, not to parts")
+            if self.method not in PAPER_METHODS and getattr(self, name) is not None:
+                raise ValueError(f"{name} applies to the paper's methods, not to {self.method}")
+        if self.signals is not None and self.method != "combined":
+            raise ValueError(f"signals applies to combined, not to {self.method}")
         return self
 
 

@@ -31,6 +31,11 @@ class Explanation(BaseModel):
 
 class Comparison(BaseModel):
     score: float = Field(description="From 0 to 1; higher is closer. Depends on the two alone.")
+    scores: dict[str, float | None] = Field(
+        default_factory=dict,
+        description="The score of each signal that the method read, from 0 to 1. "
+        "It is null if the query or the logo lacks that signal.",
+    )
     distance: float | None = Field(None, description="The paper's methods only.")
     explanation: Explanation
 

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw
 
+from counterform.artwork import Artwork
 from counterform.description import describe
-from counterform.imaging import read_picture
-from counterform.matching import make_query
 from counterform.options import MatchOptions
+from counterform.query import make_query
+from counterform.signals.shape.layout import ShapeRows
 
 
 def encode(image, format="PNG", **options):
@@ -43,9 +44,14 @@ def png(seed):
 
 @cache
 def description(seed):
-    return describe(png(seed))
+    return describe(png(seed), signals=["shape"])
+
+
+def rows_of(described):
+    """The shape of a description or of a query."""
+    return ShapeRows.from_bytes(described.signals["shape.1"])
 
 
 @cache
 def query(seed, method="parts"):
-    return make_query(read_picture(png(seed)), MatchOptions(method=method))
+    return make_query(Artwork(png(seed)), MatchOptions(method=method), ["shape.1"])

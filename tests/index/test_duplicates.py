@@ -1,7 +1,7 @@
 from PIL import Image
 
 from counterform.index import Index, duplicates
-from counterform.matching import compare
+from counterform.query import compare
 from tests.index import logos
 
 

@@ -20,7 +20,7 @@ def small_scale(monkeypatch):
 
 
 def changes(seeds):
-    return [(f"{n}", logos.description(n).to_bytes(), {"tenth": n % 10}) for n in seeds]
+    return [(f"{n}", logos.description(n), {"tenth": n % 10}) for n in seeds]
 
 
 @pytest.fixture
@@ -50,10 +50,10 @@ def test_it_keeps_most_of_the_exhaustive_list_with_exact_scores(index, filter):
 
 def test_cells_lie_in_order_of_charge_and_each_band_knows_its_lowest(index):
     for block in index._state.blocks():
-        cells = np.split(block.columns["parts"]["charge"], block.columns["cells.starts"][1:-1])
-        for charges, bands in zip(cells, block.columns["bands"].reshape(-1, 8), strict=True):
-            ordered = sorted(charges.tolist())
-            assert charges.tolist() == ordered
+        cells = np.split(block.columns["parts"]["penalty"], block.columns["cells.starts"][1:-1])
+        for penalties, bands in zip(cells, block.columns["bands"].reshape(-1, 8), strict=True):
+            ordered = sorted(penalties.tolist())
+            assert penalties.tolist() == ordered
             if ordered:
                 assert bands.tolist() == [ordered[len(ordered) * band // 8] for band in range(8)]
 
@@ -75,14 +75,14 @@ def test_a_filter_that_passes_only_unlike_logos_is_filled(monkeypatch, tmp_path)
     monkeypatch.setattr(shortlist, "_PRODUCTS_PER_MATCH", 1)
     monkeypatch.setattr(shortlist, "FEWEST_PRODUCTS", 50)
     index = Index()
-    index.apply((f"{n}", logos.description(n % 2).to_bytes(), {"odd": n % 2}) for n in range(200))
+    index.apply((f"{n}", logos.description(n % 2), {"odd": n % 2}) for n in range(200))
     index.save(tmp_path)
     matches = Index.open(tmp_path).rank(logos.query(0), limit=10, filter={"odd": 1})
     assert [match.metadata for match in matches] == [{"odd": 1}] * 10
 
 
 def test_changes_show_at_once_and_survive_a_snapshot(index, tmp_path):
-    index.apply([("5", None, {}), ("305", None, {}), ("7", logos.description(401).to_bytes(), {})])
+    index.apply([("5", None, {}), ("305", None, {}), ("7", logos.description(401), {})])
     beats = []
     index.save(tmp_path / "second", lambda: beats.append(1))
     assert beats

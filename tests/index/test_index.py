@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from counterform.description import Description
 from counterform.errors import CounterformError
 from counterform.index import Index
-from counterform.matching import compare
 from counterform.options import METHOD_NAMES
+from counterform.query import compare
 from tests.index import logos
 
 
@@ -54,7 +55,7 @@ def test_a_search_equals_comparing_each_logo(method):
 @pytest.mark.parametrize("method", METHOD_NAMES)
 def test_a_snapshot_of_several_blocks_gives_the_same_scores(method, tmp_path):
     index, query = filled(150), logos.query(7, method)
-    index.apply([("logo 150", logos.description(150).to_bytes(), {"seed": 150})])
+    index.apply([("logo 150", logos.description(150), {"seed": 150})])
     index.remove("logo 3")
     index.save(tmp_path)
     for filter in (None, {"seed": {"gt": 20}}, {"seed": {"gt": 140}}):
@@ -94,7 +95,7 @@ def test_any_history_leaves_what_a_dictionary_would_hold(history):
                 assert index.unsaved == 0
             if how != "add":
                 index.apply(
-                    (id, None if n is None else logos.description(n).to_bytes(), {"seed": n})
+                    (id, None if n is None else logos.description(n), {"seed": n})
                     for id, n in batch
                 )
             for id, seed in batch:
@@ -115,7 +116,7 @@ def test_any_history_leaves_what_a_dictionary_would_hold(history):
 def test_a_bad_batch_changes_nothing():
     index = filled(3)
     with pytest.raises(CounterformError):
-        index.apply([("logo 0", None, {}), ("new", b"not a description", {})])
+        index.apply([("logo 0", None, {}), ("new", Description({"shape.1": b"damaged"}), {})])
     assert len(index) == 3
 
 
@@ -152,7 +153,7 @@ def test_changes_stay_out_of_the_snapshot(tmp_path):
 
 def other_version(folder):
     manifest = orjson.loads((folder / "manifest.json").read_bytes())
-    manifest["versions"]["features"] += 1
+    manifest["versions"]["snapshot"] += 1
     (folder / "manifest.json").write_bytes(orjson.dumps(manifest))
 
 
@@ -161,8 +162,8 @@ def other_version(folder):
     [
         other_version,
         lambda folder: (folder / "manifest.json").write_bytes(b"{"),
-        lambda folder: (folder / "components.bin").write_bytes(b"cut short"),
-        lambda folder: (folder / "ids.bin").unlink(),
+        lambda folder: (folder / "columns.bin").write_bytes(b"cut short"),
+        lambda folder: (folder / "columns.bin").unlink(),
     ],
 )
 def test_an_unusable_snapshot_is_refused(tmp_path, damage):
@@ -175,7 +176,7 @@ def test_an_unusable_snapshot_is_refused(tmp_path, damage):
 
 def test_a_search_sees_a_replaced_logo_exactly_once():
     index, query = filled(20), logos.query(0, "border-all")
-    change = [("logo 0", logos.description(0).to_bytes(), {})]
+    change = [("logo 0", logos.description(0), {})]
     writer = threading.Thread(target=lambda: [index.apply(change) for _ in range(200)])
     writer.start()
     while writer.is_alive():

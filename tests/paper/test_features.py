@@ -16,9 +16,9 @@ from counterform.imaging.components import (
     find_components,
     tally,
 )
-from counterform.matching import segment
-from counterform.methods.paper.features import measure
 from counterform.options import FEATURE_NAMES
+from counterform.query import segment
+from counterform.signals.shape.paper.features import measure
 from tests.index.logos import encode
 
 ROWS, COLUMNS = np.mgrid[:256, :256] - 127.5

@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 from counterform.description import Description, describe, tabulate
 from counterform.errors import CounterformError
 from counterform.imaging import read_picture
-from counterform.matching import Query, compare, make_query, segment
-from counterform.methods.paper.features import ROW
-from counterform.methods.paper.method import WEIGHTS
 from counterform.options import FEATURE_NAMES, METHOD_NAMES, Box, MatchOptions
+from counterform.query import Query, compare, make_query, segment
+from counterform.signals.shape.paper.features import ROW
+from counterform.signals.shape.paper.query import WEIGHTS
 from tests.index import logos
 
 PAPER_METHODS = ["border-all", "border-one", "no-border"]

@@ -3,8 +3,8 @@ from PIL import Image, ImageDraw, ImageOps
 
 from counterform import describe
 from counterform.imaging import read_picture
-from counterform.matching import compare, make_query, segment
 from counterform.options import MatchOptions
+from counterform.query import compare, make_query, segment
 from tests.parts import brands
 from tests.parts.brands import brand, encoded, plain
 

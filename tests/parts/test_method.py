@@ -6,16 +6,16 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from counterform import describe
+from counterform.arrays import read_only
 from counterform.description import Description, tabulate
 from counterform.imaging import read_picture
-from counterform.matching import Query, compare, make_query
-from counterform.methods.base import read_only
-from counterform.methods.parts import PARTS
-from counterform.methods.parts.contours import MOST_CONTOURS
-from counterform.methods.parts.hulls import hull_of, turns_of
-from counterform.methods.parts.splitting import MOST_PARTS
-from counterform.methods.parts.vectors import UNIT, turn
 from counterform.options import SAME_MARK, MatchOptions
+from counterform.query import Query, compare, make_query
+from counterform.signals.shape.parts import PARTS
+from counterform.signals.shape.parts.contours import MOST_CONTOURS
+from counterform.signals.shape.parts.hulls import hull_of, turns_of
+from counterform.signals.shape.parts.subsets import MOST_PARTS
+from counterform.signals.shape.parts.vectors import UNIT, turn
 from tests.parts import brands
 from tests.parts.brands import NAMES, brand, encoded, plain
 
@@ -40,7 +40,7 @@ def test_no_score_is_above_the_ceiling_of_its_affinity(queries):
     rows, starts = tables["parts"]
     for query in queries:
         products = query.arrays["probes"].astype(np.int32) @ rows["vector"].T
-        each = (products - query.arrays["charges"][:, None] - rows["charge"]).max(axis=0)
+        each = (products - query.arrays["penalties"][:, None] - rows["penalty"]).max(axis=0)
         ceilings = PARTS.ceiling(query.arrays, np.maximum.reduceat(each, starts[:-1]))
         scores = PARTS.score(query.arrays, tables, read_only(np.arange(len(queries))))
         assert (scores >= 0).all()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from counterform.methods.parts import fitted
+from counterform.signals.shape.parts import fitted
 from tools.fit_parts import lessons
 from tools.fit_parts.artwork import collect
 from tools.fit_parts.norms import ordinary_vectors, trait_norms

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from counterform.methods.parts.hulls import hull_of
-from counterform.methods.parts.pooling import CHANNELS, SECTORS, pool
+from counterform.signals.shape.parts.hulls import hull_of
+from counterform.signals.shape.parts.polar_grids import CHANNELS, SECTORS, pool
 from tools.fit_parts.artwork import Artwork, read_all
 from tools.fit_parts.styles import restyle, silhouettes
 from tools.fit_parts.variants import Tracing, framed, trace, vary

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from counterform.methods.parts.edges import find_edges
-from counterform.methods.parts.hulls import hull_of
-from counterform.methods.parts.network import embed
-from counterform.methods.parts.pooling import pool
-from counterform.methods.parts.traits import measure_traits
-from counterform.methods.parts.vectors import Stored, store
+from counterform.signals.shape.parts.edges import find_edges
+from counterform.signals.shape.parts.hulls import hull_of
+from counterform.signals.shape.parts.network import embed
+from counterform.signals.shape.parts.polar_grids import pool
+from counterform.signals.shape.parts.traits import measure_traits
+from counterform.signals.shape.parts.vectors import Stored, store
 from tools.fit_parts.artwork import Artwork, read_all
 from tools.fit_parts.lessons import Traced, Views
 from tools.fit_parts.training import Weights

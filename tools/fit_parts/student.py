@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from tqdm import trange
 
-from counterform.methods.parts.vectors import DIMENSIONS, INVARIANTS, ORDERS, WAVES
+from counterform.signals.shape.parts.vectors import DIMENSIONS, INVARIANTS, ORDERS, WAVES
 from tools.fit_parts.lessons import Views
 from tools.fit_parts.training import Embed, Weights, embed, train
 

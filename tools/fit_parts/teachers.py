@@ -5,7 +5,7 @@ import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from counterform.methods.parts.vectors import DIMENSIONS, Vectors, turn
+from counterform.signals.shape.parts.vectors import DIMENSIONS, Vectors, turn
 from tools.fit_parts.lessons import VIEWS, Traced, Views
 from tools.fit_parts.training import Embed, Weights, train
 

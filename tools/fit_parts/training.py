@@ -9,8 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from tqdm import trange
 
-from counterform.methods.parts import network
-from counterform.methods.parts.vectors import DIMENSIONS, INVARIANTS
+from counterform.signals.shape.parts import network
+from counterform.signals.shape.parts.vectors import DIMENSIONS, INVARIANTS
 from tools.fit_parts.lessons import Views
 
 Weights = dict[str, NDArray[np.float32]]

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from counterform.imaging.picture import Picture
-from counterform.methods.parts.edges import Points, find_edges
+from counterform.signals.shape.parts.edges import Points, find_edges
 
 KEPT_POINTS = 800
 FRAME_POINTS = 240

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from counterform.methods.base import Scores
+from counterform.arrays import Scores
 
 Ranks = NDArray[np.int64]
 

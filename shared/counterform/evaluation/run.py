@@ -3,22 +3,23 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from counterform.description import describe_picture, load_picture, tabulate
+from counterform.artwork import Artwork
+from counterform.description import describe_artwork, tabulate
 from counterform.errors import CounterformError
 from counterform.evaluation.answers import Classes, Truth, read_answers
 from counterform.evaluation.metrics import Ranks, ranks_of
 from counterform.evaluation.reports import Association, ClassReport, Recall, RecallReport
 from counterform.files.folders import walk
-from counterform.imaging.picture import Picture
-from counterform.matching import make_query
-from counterform.methods.base import read_only
 from counterform.options import DEFAULT_METHOD, MatchOptions, MethodName, parse_options
+from counterform.query import combine, keys_read, make_query
+from counterform.signals import registry
 
 Progress = Callable[[int, int], None]  # files done, and files in all
 Made = TypeVar("Made")
@@ -29,6 +30,7 @@ def evaluate(
     truth: str | PathLike[str],
     *,
     method: MethodName = DEFAULT_METHOD,
+    signals: Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
     progress: Progress | None = None,
 ) -> RecallReport | ClassReport:
@@ -37,7 +39,9 @@ def evaluate(
     A truth file has the columns `query`, `expected` and perhaps `track`; its queries are paths
     from its own folder. A class file has `id` and `class`; only the logos that it lists take part.
     """
-    options = parse_options(MatchOptions, {"method": method, "weights": weights})
+    options = parse_options(
+        MatchOptions, {"method": method, "signals": signals, "weights": weights}
+    )
     files = _list_gallery(Path(gallery), Path(truth))
     answers = read_answers(Path(truth), files)
     if isinstance(answers, Truth):
@@ -68,24 +72,26 @@ class _Run:
         self.options, self._progress = options, progress
         self._done, self._total = 0, len(files) + query_count
         self.unreadable: dict[str, str] = {}
-        made = ((logo_id, self._read(path, describe_picture)) for logo_id, path in files.items())
+        self._keys = keys_read(options, registry.newest_keys())
+        describe = partial(describe_artwork, keys=self._keys)
+        made = ((logo_id, self._read(path, describe)) for logo_id, path in files.items())
         descriptions = {logo_id: description for logo_id, description in made if description}
         self.positions = {logo_id: position for position, logo_id in enumerate(descriptions)}
-        self._tables = tabulate(list(descriptions.values()))
+        self._blocks = tabulate(list(descriptions.values()), self._keys)
 
     def ranks(self, path: Path, right: Iterable[str]) -> Ranks | None:
         """Where those of `right` that could be read come, or None if the query could not be."""
-        query = self._read(path, lambda picture: make_query(picture, self.options))
+        query = self._read(path, lambda artwork: make_query(artwork, self.options, self._keys))
         if query is None:
             return None
-        logos = read_only(np.arange(len(self.positions)))
-        scores = query.method.score(query.arrays, self._tables, logos)
+        scores = combine(query.score(self._blocks, np.arange(len(self.positions))))
+        scores = np.nan_to_num(scores, nan=-1)  # a logo with none of the query's signals is last
         return ranks_of([self.positions[name] for name in right if name in self.positions], scores)
 
-    def _read(self, path: Path, make: Callable[[Picture], Made]) -> Made | None:
+    def _read(self, path: Path, make: Callable[[Artwork], Made]) -> Made | None:
         made = None
         try:
-            made = make(load_picture(path, self.options))
+            made = make(Artwork.read(path, self.options))
         except (CounterformError, OSError) as error:
             if isinstance(error, CounterformError) and error.code == "invalid_option":
                 raise

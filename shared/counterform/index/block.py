@@ -1,8 +1,13 @@
-"""A block: some logos, held as flat arrays that never change."""
+"""A block: some logos, held as flat arrays that never change, and the merging of blocks.
+
+A block's own columns hold ids, metadata and the terms that filters read. Each signal adds columns
+of its own. Where they all lie side by side, as in a snapshot, a signal's are named `KEY/NAME`, and
+`KEY` lists the logos that have the signal if not all do.
+"""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -10,59 +15,54 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from counterform.description import Description
-from counterform.filters import Filter
+from counterform import arrays
+from counterform.arrays import Columns, Mask, Pieces, Ragged, read_only
+from counterform.description import Description, tabulate
 from counterform.index import terms
-from counterform.index.ragged import Ragged, Scattered, pack
-from counterform.index.terms import Mask, Terms
-from counterform.methods.base import Arrays, Method, Positions, Scores, Table, read_only
-from counterform.methods.paper import scan
-from counterform.methods.paper.method import PaperMethod
-from counterform.methods.registry import METHODS, SECTIONS
-from counterform.options import DEFAULT_METHOD, Box
+from counterform.index.terms import Terms
+from counterform.signals import registry
+from counterform.signals.interface import Beat, FirstStage, SignalBlock, no_beat
 
-Columns = Mapping[str, NDArray[Any]]
-Pieces = Iterator[tuple[str, NDArray[Any]]]  # each extends the column that it names
+Stages = Mapping[str, FirstStage]  # by key, for the signals that have trained one
 
-# The default method's vectors. Once a first stage has filed them, they lie in the order of its
-# cells, and the column "places" finds a logo's.
-VECTORS = METHODS[DEFAULT_METHOD].sections[0]
-
-_LOGOS_AT_ONCE = 4096
+# The sorted "hashes" column finds ids: a checksum in each high half, a position in the low.
+_LOW_HALF = np.uint64(2**32 - 1)
 
 
-class Entry(NamedTuple):
+class NewLogo(NamedTuple):
     """A logo on its way into a block."""
 
-    region: tuple[int, ...]
-    sections: list[bytes]
+    description: Description
     metadata: bytes  # JSON
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     columns: Columns
-    alive: Mask  # False where a logo was since removed or replaced
+    signals: Mapping[str, SignalBlock]  # by key, for the signals that any logo here has
+    alive: Mask  # False where a logo was removed or replaced, or fails the search's filter
 
     @classmethod
-    def of(cls, entries: Mapping[bytes, Entry]) -> Self:
-        """From entries by their ids in UTF-8."""
-        regions, sections, metadata = zip(*entries.values(), strict=True)
+    def of(cls, logos: Mapping[bytes, NewLogo], keys: Iterable[str]) -> Self:
+        """From one or more logos by their ids in UTF-8, keeping only the signals `keys`."""
+        descriptions, metadata = zip(*logos.values(), strict=True)
         columns = {
-            "regions": np.array(regions, np.uint32).ravel(),
-            "hashes": np.sort(_hashes(list(entries)) | np.arange(len(entries), dtype=np.uint64)),
-            **as_columns("ids", pack(entries)),
-            **as_columns("metadata", pack(metadata)),
+            "hashes": np.sort(_hashes(list(logos)) | np.arange(len(logos), dtype=np.uint64)),
+            **arrays.pack(logos).as_columns("ids"),
+            **arrays.pack(metadata).as_columns("metadata"),
             **term_columns(terms.collect(map(orjson.loads, metadata))),
         }
-        for section, pieces in zip(SECTIONS, zip(*sections, strict=True), strict=True):
-            columns |= as_columns(section.name, pack(pieces, section.dtype))
-        return cls.whole(columns)
+        frozen = {name: read_only(column) for name, column in columns.items()}
+        return cls(frozen, tabulate(descriptions, keys), np.ones(len(logos), np.bool_))
 
     @classmethod
-    def whole(cls, columns: Columns) -> Self:
-        frozen = {name: read_only(column) for name, column in columns.items()}
-        return cls(frozen, np.ones(len(columns["hashes"]), np.bool_))
+    def from_columns(cls, columns: Columns, signals: Mapping[str, Columns]) -> Self:
+        """From what `by_signal` has divided."""
+        alive, blocks = np.ones(len(columns["hashes"]), np.bool_), {}
+        for key, own in signals.items():
+            members = columns.get(key)
+            blocks[key] = SignalBlock(own, alive if members is None else alive[members], members)
+        return cls(columns, blocks, alive)
 
     @cached_property
     def size(self) -> int:
@@ -70,48 +70,11 @@ class Block:
         return int(np.count_nonzero(self.alive))
 
     @cached_property
-    def positions(self) -> Positions:
-        """Of the logos that are alive."""
-        return read_only(np.flatnonzero(self.alive))
-
-    @cached_property
     def terms(self) -> Terms:
         return Terms(self.ragged("terms"), self.columns["term_numbers"], self.ragged("term_logos"))
 
     def ragged(self, name: str) -> Ragged:
-        return Ragged(self.columns[name], self.columns[f"{name}.starts"])
-
-    def rows(self, section: str) -> Ragged | Scattered:
-        values, starts = self.ragged(section)
-        if section == VECTORS.name and "places" in self.columns:
-            return Scattered(values, Ragged(self.columns["places"], starts))
-        return Ragged(values, starts)
-
-    def vectors(self, logos: Positions, row: int | Positions) -> NDArray[np.int8]:
-        """One vector of each of `logos`: its first, or a later one, counted round and round."""
-        values, starts = self.ragged(VECTORS.name)
-        places = starts[logos] + row % (starts[logos + 1] - starts[logos])
-        places = self.columns["places"][places] if "places" in self.columns else places
-        return np.asarray(values["vector"][places])
-
-    def score(self, method: Method, query: Arrays, logos: Positions) -> Scores:
-        """For `logos`, which are in rising order."""
-        is_tiled = "tiles.logos" in self.columns and 3 * len(logos) > len(self.alive)
-        if is_tiled and isinstance(method, PaperMethod) and method.bordered:
-            tiles = {name: self.columns[f"tiles.{name}"] for name in scan.TILE_ARRAYS}
-            scores = method.score_tiles(query, tiles)
-            return scores if len(logos) == len(scores) else scores.take(logos)
-        rows = {section.name: self.rows(section.name) for section in method.sections}
-        if not any(isinstance(one, Scattered) for one in rows.values()):
-            tables = {name: Table(*self.ragged(name)) for name in rows}
-            return method.score(query, tables, read_only(logos))
-        scores = np.empty(len(logos), np.float32)
-        for first in range(0, len(logos), _LOGOS_AT_ONCE):
-            some = logos[first : first + _LOGOS_AT_ONCE]
-            tables = {name: Table(*one.take(some)) for name, one in rows.items()}
-            places = read_only(np.arange(len(some)))
-            scores[first : first + len(some)] = method.score(query, tables, places)
-        return scores
+        return Ragged.among(self.columns, name)
 
     def id_at(self, position: int) -> str:
         return self.ragged("ids").bytes_at(position).decode()
@@ -120,59 +83,84 @@ class Block:
         metadata: dict[str, Any] = orjson.loads(self.ragged("metadata").bytes_at(position))
         return metadata
 
-    def description_at(self, position: int) -> Description:
-        region = Box(*self.columns["regions"][4 * position : 4 * position + 4].tolist())
-        rows = {section.name: self.rows(section.name).at(position) for section in SECTIONS}
-        return Description(region, rows)
-
     def find(self, ids: Sequence[bytes]) -> list[int]:
         """The positions of those of `ids` that are alive here."""
         hashes, wanted, own = self.columns["hashes"], _hashes(ids), self.ragged("ids")
-        starts, stops = hashes.searchsorted(wanted), hashes.searchsorted(wanted | LOW_HALF, "right")
+        starts, stops = (
+            hashes.searchsorted(wanted),
+            hashes.searchsorted(wanted | _LOW_HALF, "right"),
+        )
         return [
             position
             for place in np.flatnonzero(stops > starts).tolist()
-            for position in (hashes[starts[place] : stops[place]] & LOW_HALF).tolist()
+            for position in (hashes[starts[place] : stops[place]] & _LOW_HALF).tolist()
             if self.alive[position] and own.bytes_at(position) == ids[place]
         ]
+
+    def among(self, alive: Mask) -> Self:
+        """The same columns, with only these logos alive."""
+        signals = {key: block.among(alive) for key, block in self.signals.items()}
+        return type(self)(self.columns, signals, alive)
 
     def without(self, ids: Sequence[bytes]) -> Self:
         if not (positions := self.find(ids)):
             return self
         alive = self.alive.copy()  # a search that is under way keeps the old one
         alive[positions] = False
-        return replace(self, alive=alive)
-
-    def passing(self, filter: Filter | None) -> Self:
-        """This block, as if the logos that fail `filter` were removed."""
-        if not filter:
-            return self
-        return replace(self, alive=terms.passing(self.terms, filter, self.alive))
+        return self.among(alive)
 
 
-def new_positions(blocks: Sequence[Block]) -> list[NDArray[np.int32]]:
-    """Where each block's logos go when the blocks are merged; -1 for the removed."""
-    moves, first = [], 0
-    for block in blocks:
-        moves.append(np.full(len(block.alive), -1, np.int32))
-        moves[-1][block.alive] = np.arange(first, first := first + block.size)
-    return moves
+def having(blocks: Iterable[Block], key: str) -> list[Block]:
+    """The blocks in which some living logo has this signal."""
+    return [block for block in blocks if key in block.signals and block.signals[key].size]
 
 
-def as_columns(name: str, ragged: Ragged) -> dict[str, NDArray[Any]]:
-    return {name: ragged.values, f"{name}.starts": ragged.starts}
+def merged(blocks: Sequence[Block], stages: Stages) -> Block:
+    """One block in memory, from the living logos of several."""
+    return Block.from_columns(*by_signal(arrays.gathered(merged_columns(blocks, stages))))
+
+
+def merged_columns(blocks: Sequence[Block], stages: Stages, beat: Beat = no_beat) -> Pieces:
+    """The columns of `merged` in pieces, so that a snapshot needs no second copy in memory."""
+    moves = arrays.new_positions([block.alive for block in blocks])
+    for name in ("ids", "metadata"):
+        yield from arrays.joined(name, [(block.ragged(name), block.alive) for block in blocks])
+    hashes = []
+    for block, move in zip(blocks, moves, strict=True):
+        moved = move[block.columns["hashes"] & _LOW_HALF]
+        hashes.append((block.columns["hashes"] & ~_LOW_HALF | moved.astype(np.uint64))[moved >= 0])
+    yield "hashes", np.sort(np.concatenate(hashes))
+    sources = [(block.terms, move) for block, move in zip(blocks, moves, strict=True)]
+    yield from term_columns(terms.merge(sources)).items()
+
+    moves_of = dict(zip(blocks, moves, strict=True))
+    for key in dict.fromkeys(key for block in blocks for key in block.signals):
+        holders = {block: block.signals[key] for block in having(blocks, key)}
+        if not holders:
+            continue
+        if sum(own.size for own in holders.values()) < sum(block.size for block in blocks):
+            members = [moves_of[b][own.to_outer(own.positions)] for b, own in holders.items()]
+            yield key, np.concatenate(members, dtype=np.int64)
+        pieces = registry.load(key).merge(list(holders.values()), stages.get(key), beat)
+        yield from ((f"{key}/{name}", piece) for name, piece in pieces)
+
+
+def by_signal(columns: Columns) -> tuple[Columns, dict[str, Columns]]:
+    """Divide columns that lie side by side into the block's own, and each signal's by its key."""
+    own: dict[str, NDArray[Any]] = {}
+    signals: dict[str, dict[str, NDArray[Any]]] = {}
+    for full_name, column in columns.items():
+        key, _, name = full_name.rpartition("/")
+        (signals.setdefault(key, {}) if key else own)[name] = column
+    return own, dict(signals)
 
 
 def term_columns(found: Terms) -> dict[str, NDArray[Any]]:
     return {
-        **as_columns("terms", found.keys),
+        **found.keys.as_columns("terms"),
         "term_numbers": found.numbers,
-        **as_columns("term_logos", found.logos),
+        **found.logos.as_columns("term_logos"),
     }
-
-
-# The sorted "hashes" column finds ids: a checksum in each high half, a position in the low.
-LOW_HALF = np.uint64(2**32 - 1)
 
 
 def _hashes(ids: Sequence[bytes]) -> NDArray[np.uint64]:

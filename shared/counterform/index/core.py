@@ -1,84 +1,164 @@
-"""The index: a mapped snapshot, and the changes since, as a few blocks."""
+"""The index: the block of a snapshot, and the changes since as a few smaller blocks."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import orjson
 from pydantic import PositiveInt
 
-from counterform.description import Description, Source, describe, load_picture, split
+from counterform.arrays import Mask, Pieces
+from counterform.artwork import Artwork, ImageSource
+from counterform.description import Description, describe_artwork, keys_of
 from counterform.errors import CounterformError
 from counterform.filters import Filter
 from counterform.index import duplicates, ranking, snapshot, terms
-from counterform.index.block import Block, Entry
-from counterform.index.centroids import Beat, no_beat
-from counterform.index.first_stage import FirstStage
-from counterform.index.merging import merged, merged_columns
-from counterform.matching import Query, make_query
+from counterform.index.block import Block, NewLogo, Stages, having, merged, merged_columns
+from counterform.index.duplicates import Progress
 from counterform.metadata import Metadata
-from counterform.options import LogoId, Options, Score, SearchOptions, parse_options
+from counterform.options import ImageOptions, LogoId, Options, Score, SearchOptions, parse_options
+from counterform.query import Query, make_query
 from counterform.results import Match
+from counterform.signals import registry
+from counterform.signals.interface import Beat, no_beat
 
 _PENDING_AT_MOST = 4096
 _QUICK_MERGE = 16_384  # logos; merging more would keep a search waiting
 
+Changes = Mapping[bytes, NewLogo | None]  # by id in UTF-8; None removes
 
-class _NewLogo(Options):
+
+class _AddOptions(Options):
     id: LogoId
     metadata: Metadata
 
 
-class _Selection(Options):
-    min_score: Score | None
+class _RankOptions(Options):
     filter: Filter | None
+    min_score: Score | None = None
     limit: PositiveInt | None = None
 
 
-class _State(NamedTuple):
-    """Replaced whole by each change, so that a search needs no lock."""
+@dataclass
+class _State:
+    """What an index holds. Each change makes a new one, so that a search needs no lock."""
 
-    mapped: Block | None = None
+    keys: tuple[str, ...]
+    saved: Block | None = None  # of the snapshot that was opened
     recent: tuple[Block, ...] = ()  # oldest first
-    stage: FirstStage | None = None
+    stages: Stages = field(default_factory=dict)
+    # The latest filter and each block's mask for it, as a search first counts and then ranks.
+    _filtered: tuple[Filter, list[Mask]] | None = None
 
     def blocks(self, filter: Filter | None = None) -> list[Block]:
-        blocks = (self.mapped, *self.recent) if self.mapped else self.recent
-        return [block.passing(filter) for block in blocks]
+        """All the blocks, as if the logos that fail `filter` were removed."""
+        blocks = [self.saved, *self.recent] if self.saved else list(self.recent)
+        if not filter:
+            return blocks
+        latest = self._filtered
+        if not latest or repr(latest[0]) != repr(filter):  # `==` would take 1 for True
+            masks = [terms.passing(block.terms, filter, block.alive) for block in blocks]
+            latest = self._filtered = filter, masks
+        return [block.among(mask) for block, mask in zip(blocks, latest[1], strict=True)]
 
-    def trained(self) -> Self:
-        """With a first stage that suits its size."""
-        stage = FirstStage.suited_to(self.blocks(), self.stage)
-        if stage is None or stage is self.stage:
+    def changed(self, changes: Changes, largest_merge: int | None) -> "_State":
+        """With the changes as a new block, which absorbs the newest blocks of a like size."""
+        if not changes:
             return self
-        return self._replace(mapped=None, recent=(merged(self.blocks(), stage),), stage=stage)
+        ids = list(changes)
+        recent = []
+        for old in self.recent:
+            block = old.without(ids)
+            if block.size:
+                is_mostly_removed = 2 * block.size < len(block.alive)
+                recent.append(merged([block], self.stages) if is_mostly_removed else block)
+        if added := {id: logo for id, logo in changes.items() if logo}:
+            group = [Block.of(added, self.keys)]
+            # Blocks shrink steeply from oldest to newest, so they are few and seldom copied.
+            while recent and recent[-1].size <= 4 * (size := sum(block.size for block in group)):
+                if largest_merge and size + recent[-1].size > largest_merge:
+                    break
+                group.insert(0, recent.pop())
+            recent.append(merged(group, self.stages) if len(group) > 1 or self.stages else group[0])
+        return _State(self.keys, self.saved and self.saved.without(ids), tuple(recent), self.stages)
+
+    def suited_stages(self, beat: Beat) -> Stages:
+        """The first stages, with those that the logos have outgrown trained again."""
+        stages = {}
+        for key in self.keys:
+            own = [block.signals[key] for block in having(self.blocks(), key)]
+            if own and (stage := registry.load(key).train(own, self.stages.get(key), beat)):
+                stages[key] = stage
+        return stages
+
+    def trained(self) -> "_State":
+        """With first stages that suit its size. A new one needs all the blocks laid out again."""
+        stages = self.suited_stages(no_beat)
+        if all(stage is self.stages.get(key) for key, stage in stages.items()):
+            return self
+        return _State(self.keys, None, (merged(self.blocks(), stages),), stages)
+
+    def columns(self, beat: Beat) -> Pieces:
+        """The living logos as the columns of one block, with first stages that suit them."""
+        if blocks := [block for block in self.blocks() if block.size]:
+            stages = self.suited_stages(beat)
+            yield from merged_columns(blocks, stages, beat)
+            for key, stage in stages.items():
+                yield from ((f"{key}/{name}", column) for name, column in stage.columns.items())
 
 
 class Index:
     """Logos that can be searched in this process. Threads may share one."""
 
-    def __init__(self) -> None:
-        self._state = _State()
-        self._pending: dict[bytes, Entry | None] = {}  # None removes
+    def __init__(self, signals: Iterable[str] | None = None) -> None:
+        """An empty index of the named signals, or by default of all."""
+        self._state = _State(keys_of(signals))
+        self._pending: dict[bytes, NewLogo | None] = {}  # from `add` and `remove`
         self._lock = threading.RLock()
+
+    @classmethod
+    def of_keys(cls, keys: Iterable[str]) -> Self:
+        """An empty index of exactly these versions of signals, such as `shape.1`."""
+        index = cls()
+        index._state = _State(tuple(keys))
+        for key in index.keys:
+            registry.load(key)  # which refuses an unknown one
+        return index
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str]) -> Self:
+        """Open a snapshot. Processes share a large one; later changes are this process's own."""
+        keys, block, stages = snapshot.read(Path(folder))
+        index = cls.of_keys(keys)
+        index._state = _State(keys, block, (), stages)
+        return index
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The signals that it keeps, with their versions. A logo's other signals are left out."""
+        return self._state.keys
 
     def add(
         self,
         id: str,
-        source: Source | Description,
+        source: ImageSource | Description,
         metadata: Mapping[str, Any] | None = None,
         *,
         page: int | None = None,
     ) -> None:
         """Add a logo, or replace the one with this id."""
-        logo = parse_options(_NewLogo, {"id": id, "metadata": {} if metadata is None else metadata})
-        description = source if isinstance(source, Description) else describe(source, page=page)
-        entry = _entry(description.to_bytes(), logo.metadata)
+        given = {"id": id, "metadata": {} if metadata is None else metadata}
+        logo = parse_options(_AddOptions, given)
+        if isinstance(source, Description):
+            description = source.checked()
+        else:
+            artwork = Artwork.read(source, parse_options(ImageOptions, {"page": page}))
+            description = describe_artwork(artwork, self.keys)
         with self._lock:
-            self._pending[logo.id.encode()] = entry
+            self._pending[logo.id.encode()] = NewLogo(description, orjson.dumps(logo.metadata))
             if len(self._pending) >= _PENDING_AT_MOST:
                 self._settled()
 
@@ -88,25 +168,34 @@ class Index:
                 raise CounterformError("logo_not_found", f"The index has no logo {id!r}.")
             self._pending[id.encode()] = None
 
-    def apply(self, changes: Iterable[tuple[str, bytes | None, Mapping[str, Any]]]) -> None:
-        """Follow a change log: each id, its description's bytes or None to remove, its metadata.
+    def apply(self, changes: Iterable[tuple[str, Description | None, Mapping[str, Any]]]) -> None:
+        """Follow a change log: each id, its description or None to remove it, and its metadata.
 
         All of them take effect, or none. This trains nothing and merges only small blocks, so
         its time depends on the batch alone; `save` does the rest.
         """
-        entries = {
-            id.encode(): None if data is None else _entry(data, metadata)
-            for id, data, metadata in changes
+        logos = {
+            id.encode(): description and NewLogo(description, orjson.dumps(metadata))
+            for id, description, metadata in changes
         }
         with self._lock:
-            self._state = _changed(self._settled(), entries, _QUICK_MERGE)
+            self._state = self._settled().changed(logos, _QUICK_MERGE)
 
     def __len__(self) -> int:
         return sum(block.size for block in self._settled().blocks())
 
+    def __contains__(self, id: object) -> bool:
+        if not isinstance(id, str):
+            return False
+        encoded = id.encode(errors="surrogatepass")
+        with self._lock:
+            if encoded in self._pending:
+                return self._pending[encoded] is not None
+            return any(block.find([encoded]) for block in self._state.blocks())
+
     def count(self, filter: Filter | None = None) -> int:
-        """How many logos pass `filter`."""
-        wanted = parse_options(_Selection, {"min_score": None, "filter": filter})
+        """How many logos pass `filter`. Next to a `rank` with that filter, it costs little."""
+        wanted = parse_options(_RankOptions, {"filter": filter})
         return sum(block.size for block in self._settled().blocks(wanted.filter))
 
     def fields(self) -> set[str]:
@@ -114,26 +203,17 @@ class Index:
         blocks = self._settled().blocks()
         return {name for block in blocks for name in terms.fields(block.terms, block.alive)}
 
-    def __contains__(self, id: object) -> bool:
-        if not isinstance(id, str):
-            return False
-        key = id.encode(errors="surrogatepass")
-        with self._lock:
-            if key in self._pending:
-                return self._pending[key] is not None
-            return any(block.find([key]) for block in self._state.blocks())
-
     @property
     def unsaved(self) -> int:
         """Logos added to and removed from the snapshot that was opened; a replacement is both."""
-        mapped, recent, _ = self._settled()
-        removed = len(mapped.alive) - mapped.size if mapped else 0
-        return removed + sum(block.size for block in recent)
+        state = self._settled()
+        removed = len(state.saved.alive) - state.saved.size if state.saved else 0
+        return removed + sum(block.size for block in state.recent)
 
-    def search(self, source: Source, **options: Any) -> list[Match]:
+    def search(self, source: ImageSource, **options: Any) -> list[Match]:
         """The logos most like the image, best first. Options are those of `SearchOptions`."""
         parsed = parse_options(SearchOptions, options)
-        query = make_query(load_picture(source, parsed), parsed)
+        query = make_query(Artwork.read(source, parsed), parsed, self.keys)
         return self.rank(
             query, limit=parsed.limit, min_score=parsed.min_score, filter=parsed.filter
         )
@@ -147,81 +227,45 @@ class Index:
         filter: Filter | None = None,
         exhaustive: bool = False,
     ) -> list[Match]:
-        """Search with a prepared query. With no limit, or if `exhaustive`, no match is missed."""
-        wanted = parse_options(
-            _Selection, {"min_score": min_score, "filter": filter, "limit": limit}
-        )
-        state = self._settled()
-        stage = None if exhaustive else state.stage
-        return ranking.rank(query, state.blocks(wanted.filter), stage, limit, wanted.min_score or 0)
+        """Search with a prepared query, by the signals that both it and this index have.
+
+        With no limit, or if `exhaustive`, no first stage is used and so no match is missed.
+        """
+        given = {"filter": filter, "min_score": min_score, "limit": limit}
+        wanted, state = parse_options(_RankOptions, given), self._settled()
+        stages = {} if exhaustive else state.stages
+        blocks = state.blocks(wanted.filter)
+        return ranking.rank(query, blocks, stages, wanted.limit, wanted.min_score or 0)
 
     def duplicates(
         self,
         *,
         min_score: float | None = None,
         filter: Filter | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> list[list[str]]:
         """Groups of near-identical logos, largest first.
 
         Every logo in a group is a copy of the group's first or, given `min_score`, scores that
         much against it.
         """
-        wanted = parse_options(_Selection, {"min_score": min_score, "filter": filter})
-        return duplicates.find(self._settled().blocks(wanted.filter), wanted.min_score, progress)
+        wanted = parse_options(_RankOptions, {"min_score": min_score, "filter": filter})
+        blocks = self._settled().blocks(wanted.filter)
+        return duplicates.find(blocks, self.keys, wanted.min_score, progress)
 
     def save(self, folder: str | PathLike[str], beat: Beat = no_beat) -> None:
         """Write a snapshot to a new or empty folder. This index stays as it is.
 
-        It may train the first stage, which takes a minute at a million logos, and calls `beat`
+        It may train a first stage, which takes a minute at a million logos, and calls `beat`
         as the work goes on.
         """
         snapshot.check_free(Path(folder))
-        state = self._settled()
-        blocks = [block for block in state.blocks() if block.size]
-        stage = FirstStage.suited_to(blocks, state.stage, beat) if blocks else None
-        pieces = merged_columns(blocks, stage, beat) if blocks else ()
-        snapshot.write(Path(folder), chain(pieces, stage.own_columns() if stage else ()))
-
-    @classmethod
-    def open(cls, folder: str | PathLike[str]) -> Self:
-        """Map a snapshot, which processes then share. Later changes are this process's own."""
-        index = cls()
-        if columns := snapshot.read(Path(folder)):
-            index._state = _State(Block.whole(columns), (), FirstStage.from_columns(columns))
-        return index
+        snapshot.write(Path(folder), self.keys, self._settled().columns(beat))
 
     def _settled(self) -> _State:
         """The state, with what `add` and `remove` have left pending."""
         if self._pending:
             with self._lock:
-                self._state = _changed(self._state, self._pending, largest_merge=None).trained()
+                self._state = self._state.changed(self._pending, largest_merge=None).trained()
                 self._pending = {}
         return self._state
-
-
-def _entry(description: bytes, metadata: Mapping[str, Any]) -> Entry:
-    return Entry(*split(description), orjson.dumps(metadata))
-
-
-def _changed(
-    state: _State, changes: Mapping[bytes, Entry | None], largest_merge: int | None
-) -> _State:
-    if not changes:
-        return state
-    ids = list(changes)
-    recent = []
-    for old in state.recent:
-        block = old.without(ids)
-        if block.size:
-            is_mostly_removed = 2 * block.size < len(block.alive)
-            recent.append(merged([block], state.stage) if is_mostly_removed else block)
-    if added := {id: entry for id, entry in changes.items() if entry}:
-        group = [Block.of(added)]
-        # Blocks shrink steeply from oldest to newest, so they are few and seldom copied.
-        while recent and recent[-1].size <= 4 * (size := sum(block.size for block in group)):
-            if largest_merge and size + recent[-1].size > largest_merge:
-                break
-            group.insert(0, recent.pop())
-        recent.append(merged(group, state.stage) if len(group) > 1 or state.stage else group[0])
-    return _State(state.mapped and state.mapped.without(ids), tuple(recent), state.stage)

@@ -1,92 +1,84 @@
 """Groups of near-identical logos, without comparing all pairs.
 
-Logos are filed in cells by their whole-logo vectors, and each finds its few nearest in its few
-nearest cells. The closest pairs then join their groups first, but only if every logo that joins
-matches the group's leader, so resemblance cannot be passed along a chain.
+Each signal that has a duplicates test proposes pairs. The likeliest pairs join their groups first,
+but only if every logo that joins passes the tests against the group's leader, so resemblance
+cannot be passed along a chain. The living logos are numbered from 0 through all the blocks.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from counterform.index import centroids
-from counterform.index.affinity import Packed, Vectors
-from counterform.index.block import Block
-from counterform.index.likeness import Copies, Likeness, Logos, Scoring
-from counterform.index.ragged import group
+from counterform import arrays
+from counterform.arrays import Positions
+from counterform.index.block import Block, having
+from counterform.signals import registry
+from counterform.signals.interface import DuplicateTest
 
-_CELLS_TO_OPEN = 4
-_NEIGHBOURS = 4
-_LARGEST_CELL = 1024  # a crowd of copies is cut up, and its pieces join in the next round
+Progress = Callable[[int, int], None]  # logos' worth of work that is done, and logos in all
+
+
+class _Judge(NamedTuple):
+    """A signal's test, which numbers only the logos that have that signal."""
+
+    test: DuplicateTest
+    logos: Positions  # our number for each of its numbers
+    own_numbers: Positions  # its number for each of ours, or -1
 
 
 def find(
-    blocks: Sequence[Block], min_score: float | None, progress: Callable[[int, int], None] | None
+    blocks: Sequence[Block], keys: Iterable[str], min_score: float | None, progress: Progress | None
 ) -> list[list[str]]:
+    """The groups as lists of ids, largest first, each with its leader first."""
     total = sum(block.size for block in blocks)
 
-    def report(share: float) -> None:
+    def report(share: float, step: int = 0, steps: int = 1) -> None:
         if progress:
-            progress(int(share * total), total)
+            progress(int((step + share) / steps * total), total)
 
     report(0)
-    if total < 2:
-        report(1)
-        return []
-    logos = Logos([block for block in blocks if block.size])
-    likeness = Copies(logos) if min_score is None else Scoring(logos, min_score)
-    groups = _Groups(logos, likeness)
-    active, done, share = np.arange(total), 0.0, 0.9
-    while len(active) > 1:
-        pairs, products = [], []
-        for fraction, places in _close_pairs(logos.vectors[active]):
-            found = active[places]
-            pairs.append(found[likeness.hopeful(*found.T)])
-            products.append(logos.products(*pairs[-1].T))
-            report(done + share * fraction / 2)
-        closest_first = np.concatenate(pairs)[np.argsort(-np.concatenate(products), kind="stable")]
-        grown = False
-        for step, (one, other) in enumerate(closest_first):
-            grown |= groups.join(int(one), int(other))
-            if step % 1024 == 0:
-                report(done + share * (1 + step / len(closest_first)) / 2)
-        # A logo's few nearest may all have been its own copies, which hid the next group from it.
-        active = np.unique(groups.leaders[closest_first]) if grown else active[:0]
-        done, share = done + share, (1 - done - share) / 2
+    judges = [judge for key in keys if (judge := _judge(blocks, key, min_score))]
+    groups = _Groups(total, judges)
+    for at, judge in enumerate(judges):
+        _join_pairs(groups, judge, partial(report, step=at, steps=len(judges)))
     report(1)
-    return groups.ids()
+    places = [(block, np.flatnonzero(block.alive)) for block in blocks]
+    ends = np.cumsum([block.size for block in blocks])
+
+    def id_of(logo: int) -> str:
+        at = int(ends.searchsorted(logo, "right"))
+        block, positions = places[at]
+        return block.id_at(positions[logo - ends[at]])
+
+    named = [
+        [id_of(leader), *sorted(map(id_of, rest))] for leader, *rest in groups.members.values()
+    ]
+    return sorted(named, key=lambda ids: (-len(ids), ids[0]))
 
 
-def _close_pairs(vectors: Vectors) -> Iterator[tuple[float, NDArray[np.int32]]]:
-    """Cell by cell: the share that is done, and pairs of places in `vectors`."""
-    count = math.isqrt(len(vectors)) if len(vectors) > _LARGEST_CELL else 1
-    sample = np.random.default_rng(0).permutation(len(vectors))[: 32 * count]
-    packed = Packed(centroids.train(vectors[sample], count))
-    cells = centroids.nearest(packed, vectors, min(_CELLS_TO_OPEN, count))
-    places = np.arange(len(vectors), dtype=np.int32)
-    residents = group(cells[:, 0], places, count)
-    visitors = group(cells.ravel(), places.repeat(cells.shape[1]), count)
-    for cell in np.flatnonzero(np.diff(residents.starts)).tolist():
-        here = residents.at(cell)
-        pieces = np.array_split(here, -(-len(here) // _LARGEST_CELL))
-        cuts = visitors.at(cell).searchsorted([piece[0] for piece in pieces[1:]])
-        for piece, asking in zip(pieces, np.split(visitors.at(cell), cuts), strict=True):
-            nearest = centroids.nearest(
-                Packed(vectors[piece]), vectors[asking], min(_NEIGHBOURS + 1, len(piece))
-            )
-            ones, others = asking.repeat(nearest.shape[1]), piece[nearest.ravel()]
-            yield (cell + 1) / count, np.column_stack([ones, others])[ones != others]
+def _judge(blocks: Sequence[Block], key: str, min_score: float | None) -> _Judge | None:
+    holders = {block: block.signals[key] for block in having(blocks, key)}
+    if sum(own.size for own in holders.values()) < 2:
+        return None
+    test = registry.load(key).duplicate_test(list(holders.values()), min_score)
+    if test is None:
+        return None
+    numbers = dict(zip(blocks, arrays.new_positions([b.alive for b in blocks]), strict=True))
+    logos = np.concatenate([numbers[b][own.to_outer(own.positions)] for b, own in holders.items()])
+    own_numbers = np.full(sum(block.size for block in blocks), -1)
+    own_numbers[logos] = np.arange(len(logos))
+    return _Judge(test, logos.astype(np.int64), own_numbers)
 
 
 class _Groups:
     """Each logo starts as the leader of its own group."""
 
-    def __init__(self, logos: Logos, likeness: Likeness) -> None:
-        self._logos, self._likeness = logos, likeness
-        self.leaders = np.arange(len(logos.vectors))
-        self._members: dict[int, list[int]] = {}  # by leader, who is first; groups of 2 or more
+    def __init__(self, count: int, judges: Sequence[_Judge]) -> None:
+        self._judges = judges
+        self.leaders = np.arange(count)
+        self.members: dict[int, list[int]] = {}  # by leader, who is first; groups of 2 or more
         self._apart: set[tuple[int, int]] = set()
 
     def join(self, one: int, other: int) -> bool:
@@ -94,21 +86,45 @@ class _Groups:
         first, second = sorted((int(self.leaders[one]), int(self.leaders[other])))
         if first == second or (first, second) in self._apart:
             return False
-        larger, smaller = self._members.get(first, [first]), self._members.get(second, [second])
+        larger, smaller = self.members.get(first, [first]), self.members.get(second, [second])
         if len(larger) < len(smaller):
             larger, smaller = smaller, larger
-        if not self._likeness.holds(larger[0], smaller):
+        if not self._all_match(larger[0], smaller):
             self._apart.add((first, second))
             return False
-        self._members.pop(smaller[0], None)
-        self._members[larger[0]] = larger
+        self.members.pop(smaller[0], None)
+        self.members[larger[0]] = larger
         larger += smaller
         self.leaders[smaller] = larger[0]
         return True
 
-    def ids(self) -> list[list[str]]:
-        groups = []
-        for members in self._members.values():
-            leader, *rest = (block.id_at(at) for block, at in map(self._logos.locate, members))
-            groups.append([leader, *sorted(rest)])
-        return sorted(groups, key=lambda ids: (-len(ids), ids[0]))
+    def _all_match(self, leader: int, logos: list[int]) -> bool:
+        """Each logo must share a tested signal with the leader, and pass the test of every such."""
+        tested = np.zeros(len(logos), np.bool_)
+        for test, _, own_numbers in self._judges:
+            own = own_numbers[logos]
+            if own_numbers[leader] >= 0 and (has_it := own >= 0).any():
+                if not test.holds(int(own_numbers[leader]), own[has_it]):
+                    return False
+                tested |= has_it
+        return bool(tested.all())
+
+
+def _join_pairs(groups: _Groups, judge: _Judge, report: Callable[[float], None]) -> None:
+    """Join the pairs that one signal proposes, in rounds, until no group grows."""
+    active, done, share = np.arange(len(judge.logos)), 0.0, 0.9
+
+    def report_round(fraction: float) -> None:
+        report(done + share * fraction)
+
+    while len(active) > 1:
+        pairs = judge.logos[judge.test.pairs(active, lambda found: report_round(found / 2))]
+        grown = False
+        for step, (one, other) in enumerate(pairs):
+            grown |= groups.join(int(one), int(other))
+            if step % 1024 == 0:
+                report_round((1 + step / len(pairs)) / 2)
+        # A logo's few nearest may all have been its own copies, which hid the next group from it.
+        leaders = judge.own_numbers[np.unique(groups.leaders[pairs])]
+        active = leaders[leaders >= 0] if grown else active[:0]
+        done, share = done + share, (1 - done - share) / 2

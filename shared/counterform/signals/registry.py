@@ -42,4 +42,11 @@ def newest_keys(wanted: Iterable[str] | None = None) -> tuple[str, ...]:
 
 
 def load(key: str) -> Any:
+    """The `Signal` of this key. This imports numeric code, so the gateway never calls it."""
+    if key not in SIGNALS:
+        raise CounterformError(
+            "incompatible_data",
+            f"This release has no signal {key!r}, only {', '.join(SIGNALS)}. "
+            "Use the release that stored the data.",
+        )
     return import_module(SIGNALS[key]).SIGNAL

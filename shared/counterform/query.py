@@ -1,0 +1,170 @@
+"""A query, and how its signals' scores of a logo become one score and one reason."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterform.arrays import Positions, Scores
+from counterform.artwork import Artwork
+from counterform.description import Description, split_signals, tabulate
+from counterform.errors import CounterformError
+from counterform.framing import frame, unframe
+from counterform.options import SIGNAL_OF_METHOD, Box, MatchOptions
+from counterform.results import Comparison, Explanation, Segmentation
+from counterform.signals import registry
+from counterform.signals.interface import SignalBlock
+from counterform.versions import QUERY_FORMAT
+
+# (the query's keys, logos): each signal's score, or NaN where the query or the logo lacks it.
+SignalScores = NDArray[np.float32]
+
+_DEFAULT_OPTIONS = MatchOptions()
+_NOWHERE = Box(0, 0, 0, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """What is searched for, and by which method."""
+
+    options: MatchOptions
+    keys: tuple[str, ...]  # the signals that the method reads, whether or not the artwork has them
+    signals: Mapping[str, bytes]  # by key, for those that it has
+
+    @cached_property
+    def prepared(self) -> dict[str, Any]:
+        """By key, in the form that each signal scores with. Made in the process that scores."""
+        return {
+            key: registry.load(key).prepare(data, self.options)
+            for key, data in self.signals.items()
+        }
+
+    def score(self, blocks: Mapping[str, SignalBlock], logos: Positions) -> SignalScores:
+        """Each signal's scores of `logos`, which are rising. `blocks` are by key."""
+        return np.array([self.score_by(key, blocks, logos) for key in self.keys], np.float32)
+
+    def score_by(self, key: str, blocks: Mapping[str, SignalBlock], logos: Positions) -> Scores:
+        """One row of `score`."""
+        scores = np.full(len(logos), np.nan, np.float32)
+        if key in self.signals and key in blocks:
+            has_it, own = blocks[key].to_inner(logos)
+            if len(own):
+                scores[has_it] = registry.load(key).score(self.prepared[key], blocks[key], own)
+        return scores
+
+    def explain(self, blocks: Mapping[str, SignalBlock], logo: int, scores: Scores) -> Comparison:
+        """The score and the reason for one logo. `scores` is its column of `score`."""
+        each = dict(zip(self.keys, scores.tolist(), strict=True))
+        known = {key: score for key, score in each.items() if not math.isnan(score)}
+        if known:
+            key = max(known, key=known.__getitem__)
+            signal, block = registry.load(key), blocks[key]
+            own = logo if block.members is None else int(block.members.searchsorted(logo))
+            comparison = signal.explain(self.prepared[key], block, own, known[key])
+            comparison.score = float(combine(scores))
+        else:
+            comparison = _nothing_in_common()
+        comparison.scores = {registry.name_of(key): known.get(key) for key in self.keys}
+        return comparison
+
+    def to_bytes(self) -> bytes:
+        """A line of JSON with the options and each signal's size, then the signals' bytes."""
+        header = {
+            "query": QUERY_FORMAT,
+            "options": self.options.model_dump(include={"method", "component", "weights"}),
+            "keys": self.keys,
+            "signals": {key: len(data) for key, data in self.signals.items()},
+        }
+        return frame(header, *self.signals.values())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        try:
+            header, body = unframe(data)
+            if header["query"] != QUERY_FORMAT:
+                raise ValueError(f"it has format {header['query']}")
+            options = MatchOptions.model_validate(header["options"])
+            return cls(options, tuple(header["keys"]), split_signals(header["signals"], body))
+        except (ValueError, KeyError, TypeError) as error:
+            raise CounterformError(
+                "incompatible_data", "The query is damaged, or comes from another release."
+            ) from error
+
+
+def combine(scores: SignalScores) -> Scores:
+    """One score for each logo from its signals' scores: the strongest signal decides.
+
+    It is NaN for a logo that shares no signal with the query, which is never a match. Searches and
+    watches rely on a logo reaching a score only if one of its signals does.
+    """
+    return np.asarray(np.fmax.reduce(scores, axis=0, initial=np.nan))
+
+
+def make_query(artwork: Artwork, options: MatchOptions, keys: Iterable[str] | None = None) -> Query:
+    """A query for a collection that has the signals `keys`, by default the newest of them all.
+
+    Only the signals that the method reads are computed. If the method or the option `signals`
+    needs one that is not among `keys`, this raises `invalid_option`.
+    """
+    read = keys_read(options, registry.newest_keys() if keys is None else tuple(keys))
+    described = {key: registry.load(key).describe_query(artwork, options) for key in read}
+    return Query(options, read, {key: data for key, data in described.items() if data})
+
+
+def query_of(description: Description, keys: Iterable[str] | None = None) -> Query:
+    """The query that the described image would give with the default options.
+
+    `keys` are the collection's signals. By default they are those of the description.
+    """
+    read = _in_order(description.signals if keys is None else keys)
+    signals = {key: description.signals[key] for key in read if key in description.signals}
+    return Query(_DEFAULT_OPTIONS, read, signals)
+
+
+def compare(query: Query, description: Description) -> Comparison:
+    """The score and the explanation that a search would give. With no signal in common, 0."""
+    blocks = tabulate([description], query.signals)
+    return query.explain(blocks, 0, query.score(blocks, np.arange(1)).ravel())
+
+
+def segment(artwork: Artwork) -> Segmentation:
+    """The logo's numbered components, among which the option `component` chooses."""
+    (key,) = registry.newest_keys([SIGNAL_OF_METHOD["border-all"]])
+    segmentation: Segmentation = registry.load(key).segment(artwork)
+    return segmentation
+
+
+def keys_read(options: MatchOptions, keys: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of a collection's `keys` that the method reads."""
+    held = [registry.name_of(key) for key in keys]
+    if options.method in SIGNAL_OF_METHOD:
+        wanted, asker = [SIGNAL_OF_METHOD[options.method]], f"method: {options.method}"
+    else:
+        wanted, asker = options.signals or held, "signals: the search"
+    if missing := [name for name in wanted if name not in held]:
+        raise CounterformError(
+            "invalid_option",
+            f"{asker} needs the signal {missing[0]!r}, which this collection lacks. "
+            f"It has {', '.join(held)}.",
+        )
+    return _in_order(key for key in keys if registry.name_of(key) in wanted)
+
+
+def _in_order(keys: Iterable[str]) -> tuple[str, ...]:
+    """In the registry's order, which decides whose reason is given when two signals tie."""
+    places = {key: place for place, key in enumerate(registry.SIGNALS)}
+    return tuple(sorted(keys, key=lambda key: places.get(key, len(places))))
+
+
+def _nothing_in_common() -> Comparison:
+    explanation = Explanation(
+        summary="The query and the logo have no signal in common.",
+        query_region=_NOWHERE,
+        logo_region=_NOWHERE,
+        components=[],
+    )
+    return Comparison(score=0, distance=None, explanation=explanation)

@@ -1,0 +1,93 @@
+"""A query of `parts`: its parts' vectors as they stand, turned and mirrored."""
+
+from typing import Self
+
+import numpy as np
+
+from counterform.arrays import Positions, Ragged, Rows, Scores, read_only
+from counterform.results import Comparison
+from counterform.signals.interface import SignalBlock
+from counterform.signals.shape import columns
+from counterform.signals.shape.layout import ShapeRows, Tables
+from counterform.signals.shape.parts import parameters, scores
+from counterform.signals.shape.parts.affinity import NO_AFFINITY, Affinities, Packed, QueryVectors
+from counterform.signals.shape.parts.explanations import explain
+from counterform.signals.shape.parts.findings import SECTIONS_READ, examine
+from counterform.signals.shape.parts.vectors import DIMENSIONS, UNIT, store, turn
+
+TURNED_PARTS = 3  # the whole, and the two other parts that have the lowest penalties
+SAME_POSE = 0.98  # the cosine from which a symmetric part's turns repeat each other
+
+# Degrees and mirroring, the simplest first.
+_POSES = np.array(
+    [
+        (degrees, mirrored)
+        for mirrored in (0, 1)
+        for degrees in sorted(range(-165, 181, 15), key=abs)
+    ]
+)
+_EARLIER = np.tri(len(_POSES), k=-1, dtype=np.bool_)
+
+
+class PartsQuery:
+    def __init__(self, own: ShapeRows, posed: QueryVectors | None = None) -> None:
+        """A query of the logo `own`. By default it tries all that `pose` gives for its parts."""
+        self.own = own
+        self.posed = posed or pose(own.parts)
+        self._packed = Packed(self.posed.vectors)
+
+    @classmethod
+    def upright(cls, own: ShapeRows) -> Self:
+        """A query that tries only the whole logo, as it stands."""
+        return cls(own, pose(own.parts[:1], turned_parts=0))
+
+    def findings(self, tables: Tables, logos: Positions) -> Rows:
+        """A row of `FINDING` for each of `logos`: all that its score is made from."""
+        return examine(self.own, self.posed, self._packed, tables, logos)
+
+    def score(self, block: SignalBlock, logos: Positions) -> Scores:
+        batches = columns.tables_for(block, SECTIONS_READ, logos)
+        return np.concatenate([scores.scores_of(self.findings(*batch)) for batch in batches])
+
+    def ceiling(self, affinities: Affinities) -> Scores:
+        """The most that logos of these affinities can score. It never falls as affinity rises."""
+        return scores.ceiling(affinities, int(self.posed.penalties[0]))
+
+    def least_affinity(self, score: float) -> int:
+        """The affinity below which no logo can reach `score`, by a 256-way search of `ceiling`."""
+        low, high = NO_AFFINITY, -NO_AFFINITY
+        while high - low > 1:
+            steps = np.linspace(low, high, 256).astype(np.int32)
+            short = np.count_nonzero(self.ceiling(steps[1:-1]) < np.float64(score))
+            low, high = int(steps[short]), int(steps[short + 1])
+        return high
+
+    def explain(self, logo: ShapeRows, score: float) -> Comparison:
+        rows = {name: getattr(logo, name) for name in SECTIONS_READ}
+        alone = {
+            name: Ragged(own, read_only(np.array([0, len(own)]))) for name, own in rows.items()
+        }
+        (finding,) = self.findings(alone, read_only(np.arange(1)))
+        explanation = explain(self.posed, self.own, logo, finding)
+        return Comparison(score=score, distance=None, explanation=explanation)
+
+
+def pose(parts: Rows, turned_parts: int = TURNED_PARTS) -> QueryVectors:
+    """Every part upright, and `turned_parts` of them also at 24 angles, plain and mirrored.
+
+    A pose that a simpler one repeats, because the part is symmetric, is left out.
+    """
+    turned = [0, *np.argsort(parts["penalty"][1:], kind="stable") + 1][:turned_parts]
+    vectors = np.empty((len(parts), len(_POSES), DIMENSIONS), np.int8)
+    tried = np.zeros(vectors.shape[:2], np.bool_)
+    if turned:
+        others = turn(parts["vector"][turned, None], _POSES[:, 0], _POSES[:, 1] > 0)
+        tried[turned] = ~(_EARLIER & (others @ others.swapaxes(1, 2) > SAME_POSE * UNIT)).any(2)
+        vectors[turned] = store(others)
+    vectors[:, 0], tried[:, 0] = parts["vector"], True
+    part, place = tried.nonzero()
+    penalties = parts["penalty"][part] + round(UNIT * parameters.TURN) * (place > 0)
+    poses = np.column_stack([part, _POSES[place]]).astype(np.int32)
+    return QueryVectors(
+        read_only(vectors[tried]), read_only(penalties.astype(np.int32)), read_only(poses)
+    )

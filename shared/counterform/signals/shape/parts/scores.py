@@ -1,0 +1,56 @@
+"""From what was found in a pair of logos to their score."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from counterform.arrays import Rows, Scores
+from counterform.options import SAME_MARK, WORTH_A_LOOK
+from counterform.signals.shape.parts import parameters
+from counterform.signals.shape.parts.findings import CHANCE_AFFINITY
+from counterform.signals.shape.parts.vectors import UNIT
+
+Values = NDArray[np.float64]
+
+# Scores are interpolated in these tables. Only an identical logo gets 1.
+STRENGTHS = (-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)
+# However common a design is, its copy is the same mark.
+COPIES = (0.88, 0.9, 1.02), (0, SAME_MARK, 0.99)
+
+COPY_TRAITS = 0.5  # is taken off a copy's cosine for each spread that the traits lie apart
+
+TRUSTED_AFFINITY = 0.1  # from here on, contours count in full
+WEAK_EVIDENCE = 0.05
+FADING = 0.04  # the stretch of evidence over which likeness takes over from it
+
+
+def scores_of(findings: Rows) -> Scores:
+    likeness = np.minimum(findings["wholes"], 1) - parameters.TRAITS * findings["traits_apart"]
+    by_parts = _calibrated(findings["affinity"].astype(np.float64), findings["agreement"], likeness)
+    as_copy = _as_copy(findings)
+    return np.where(findings["identical"], 1, np.maximum(by_parts, as_copy)).astype(np.float32)
+
+
+def ceiling(affinities: NDArray[np.int32], whole_penalty: int) -> Scores:
+    """The score of logos that are perfect in all but their affinity."""
+    affinity = affinities / UNIT + 1e-6
+    maybe_copy = affinity + 2 * whole_penalty / UNIT > COPIES[0][0]
+    return np.maximum(_calibrated(affinity, 1.0, 1.0), maybe_copy).astype(np.float32)
+
+
+def is_about_wholes(finding: np.void) -> bool:
+    """Whether the score came from the two wholes, and not from the best pair of parts."""
+    return bool(finding["affinity"] < CHANCE_AFFINITY or _as_copy(finding) >= SAME_MARK)
+
+
+def _as_copy(findings: Rows | np.void) -> Values:
+    closeness = findings["upright"] - COPY_TRAITS * findings["traits_apart"]
+    return np.asarray(np.interp(closeness, *COPIES))
+
+
+def _calibrated(affinity: Values, agreement: Values | float, likeness: Values | float) -> Values:
+    trust = (affinity - CHANCE_AFFINITY) / (TRUSTED_AFFINITY - CHANCE_AFFINITY)
+    evidence = affinity + parameters.ARRANGEMENT * agreement * np.minimum(np.maximum(trust, 0), 1)
+    # Weak evidence fades out, so that it does not disturb the order of look-alikes.
+    excess = evidence - WEAK_EVIDENCE
+    strength = (excess + np.sqrt(excess * excess + FADING**2)) / 2
+    return np.asarray(np.interp(strength + parameters.LIKENESS * likeness, *STRENGTHS))
