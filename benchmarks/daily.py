@@ -22,8 +22,8 @@ from counterform.description import describe
 from counterform.imaging import read_picture
 from counterform.index import Index
 from counterform.index.watches import WatchSet
-from counterform.query import make_query, warm_up
 from counterform.options import SAME_MARK, WORTH_A_LOOK, MatchOptions
+from counterform.query import make_query, warm_up
 
 WATCHES = 1000
 LOGOS_CHECKED = 2000

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from counterform.methods.registry import SECTIONS
 from PIL import Image
 
 from benchmarks.peers import Pdq, square
 from counterform.description import describe
 from counterform.imaging import read_picture
 from counterform.query import warm_up
-from counterform.methods.registry import SECTIONS
 
 TURN_IMAGES = 50
 

@@ -18,16 +18,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from counterform.index.affinity import Packed
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
+from counterform.arrays import group
 from counterform.description import Description, Source, describe, tabulate
 from counterform.errors import CounterformError
 from counterform.index import centroids
-from counterform.index.affinity import Packed
 from counterform.index.block import VECTORS
-from counterform.arrays import group
 from counterform.signals.shape.paper import COMPONENTS
 
 Logo = tuple[str, bytes, dict[str, Any]]  # an id, a description's bytes and metadata

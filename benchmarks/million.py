@@ -26,10 +26,10 @@ from benchmarks.paper import print_table
 from counterform.description import Description
 from counterform.imaging import read_picture
 from counterform.index import Index
-from counterform.query import Query, make_query, warm_up
-from counterform.signals.shape.paper import COMPONENTS
 from counterform.options import METHOD_NAMES, MatchOptions, MethodName
+from counterform.query import Query, make_query, warm_up
 from counterform.results import Match
+from counterform.signals.shape.paper import COMPONENTS
 
 BATCH = 1000
 FILTERS: dict[str, dict[str, Any]] = {

@@ -20,9 +20,9 @@ from counterform.errors import CounterformError
 from counterform.evaluation import ClassReport, evaluate
 from counterform.evaluation.metrics import ranks_of
 from counterform.imaging import read_picture
+from counterform.options import FEATURE_NAMES, MatchOptions, MethodName
 from counterform.query import make_query
 from counterform.signals.shape.paper import COMPONENTS
-from counterform.options import FEATURE_NAMES, MatchOptions, MethodName
 
 METHODS: tuple[MethodName, ...] = ("no-border", "border-one", "border-all")
 

@@ -14,19 +14,19 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from counterform.signals.shape.parts.probing import TURNED_PARTS, make_probes
 from numpy.typing import NDArray
 
 from benchmarks.paper import print_table
 from benchmarks.peers import PEER_NAMES, embed_once, tidied
+from counterform.arrays import read_only
 from counterform.description import Description, describe, tabulate
 from counterform.evaluation.metrics import Ranks, bulls_eye, normalised_recall, ranks_of
-from counterform.arrays import read_only
+from counterform.options import SAME_MARK, WORTH_A_LOOK
 from counterform.signals.shape.parts import PARTS, describing, weights
 from counterform.signals.shape.parts.findings import examine
-from counterform.signals.shape.parts.probing import TURNED_PARTS, make_probes
 from counterform.signals.shape.parts.scores import scores_of
 from counterform.signals.shape.parts.vectors import UNIT
-from counterform.options import SAME_MARK, WORTH_A_LOOK
 
 Table = NDArray[np.float32]  # (queries, logos)
 Scorer = Callable[[Sequence[Path], Sequence[Path]], Table]

@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from counterform import Index, describe
 from counterform.imaging import read_picture
+from counterform.options import Box
 from counterform.signals.shape.parts.edges import find_edges
 from counterform.signals.shape.parts.subsets import find_parts
 from counterform.signals.shape.parts.vectors import UNIT
-from counterform.options import Box
 from tests.parts import brands
 from tests.parts.brands import NAMES, brand, encoded
 

@@ -64,7 +64,7 @@ class Query:
             key = max(known, key=known.__getitem__)
             signal, block = registry.load(key), blocks[key]
             own = logo if block.members is None else int(block.members.searchsorted(logo))
-            comparison = signal.explain(self.prepared[key], block, own, known[key])
+            comparison: Comparison = signal.explain(self.prepared[key], block, own, known[key])
             comparison.score = float(combine(scores))
         else:
             comparison = _nothing_in_common()

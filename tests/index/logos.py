@@ -4,7 +4,7 @@ import io
 from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from counterform.artwork import Artwork
 from counterform.description import describe
@@ -40,6 +40,12 @@ def drawing(seed):
 @cache
 def png(seed):
     return encode(drawing(seed))
+
+
+@cache
+def coloured(seed, colour):
+    """The same drawing with ink of this colour, as a PNG."""
+    return encode(ImageOps.colorize(drawing(seed), colour, "white"))
 
 
 @cache

@@ -1,7 +1,8 @@
 from PIL import Image
 
-from counterform.index import Index, duplicates
+from counterform.index import Index
 from counterform.query import compare
+from counterform.signals.shape import duplicates
 from tests.index import logos
 
 

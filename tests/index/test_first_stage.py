@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from counterform.index import Index, first_stage, shortlist
+from counterform.index import Index
+from counterform.signals.shape import cell_scan, first_stage
 from tests.index import logos
 
 COUNT = 400
@@ -14,9 +15,9 @@ def small_scale(monkeypatch):
     monkeypatch.setattr(first_stage, "EXACT_UP_TO", 20)
     monkeypatch.setattr(first_stage, "_LOGOS_PER_CELL", 4)
     monkeypatch.setattr(first_stage, "_ROWS_AT_ONCE", 100)
-    monkeypatch.setattr(shortlist, "FEWEST_PRODUCTS", 6000)
-    monkeypatch.setattr(shortlist, "_PRODUCTS_PER_MATCH", 100)
-    monkeypatch.setattr(shortlist, "VECTORS_KEPT", 150)
+    monkeypatch.setattr(cell_scan, "FEWEST_PRODUCTS", 6000)
+    monkeypatch.setattr(cell_scan, "_PRODUCTS_PER_MATCH", 100)
+    monkeypatch.setattr(cell_scan, "VECTORS_KEPT", 150)
 
 
 def changes(seeds):
@@ -48,8 +49,8 @@ def test_it_keeps_most_of_the_exhaustive_list_with_exact_scores(index, filter):
     assert kept >= 90
 
 
-def test_cells_lie_in_order_of_charge_and_each_band_knows_its_lowest(index):
-    for block in index._state.blocks():
+def test_cells_lie_in_order_of_penalty_and_each_band_knows_its_lowest(index):
+    for block in (block.signals["shape.1"] for block in index._state.blocks()):
         cells = np.split(block.columns["parts"]["penalty"], block.columns["cells.starts"][1:-1])
         for penalties, bands in zip(cells, block.columns["bands"].reshape(-1, 8), strict=True):
             ordered = sorted(penalties.tolist())
@@ -59,7 +60,7 @@ def test_cells_lie_in_order_of_charge_and_each_band_knows_its_lowest(index):
 
 
 def test_it_looks_at_only_some_logos(index, monkeypatch):
-    monkeypatch.setattr(shortlist, "FEWEST_PRODUCTS", 1)
+    monkeypatch.setattr(cell_scan, "FEWEST_PRODUCTS", 1)
     assert any(
         listed(index, seed, limit=5) != listed(index, seed, limit=5, exhaustive=True)
         for seed in range(COUNT, COUNT + 20)
@@ -72,8 +73,8 @@ def test_a_rare_filter_and_a_long_list_are_filled(index, filter, limit):
 
 
 def test_a_filter_that_passes_only_unlike_logos_is_filled(monkeypatch, tmp_path):
-    monkeypatch.setattr(shortlist, "_PRODUCTS_PER_MATCH", 1)
-    monkeypatch.setattr(shortlist, "FEWEST_PRODUCTS", 50)
+    monkeypatch.setattr(cell_scan, "_PRODUCTS_PER_MATCH", 1)
+    monkeypatch.setattr(cell_scan, "FEWEST_PRODUCTS", 50)
     index = Index()
     index.apply((f"{n}", logos.description(n % 2), {"odd": n % 2}) for n in range(200))
     index.save(tmp_path)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from counterform.description import Description
 from counterform.errors import CounterformError
-from counterform.index import Index
+from counterform.index import Index, terms
 from counterform.options import METHOD_NAMES
 from counterform.query import compare
 from tests.index import logos
@@ -111,6 +111,18 @@ def test_any_history_leaves_what_a_dictionary_would_hold(history):
         assert listed(index.rank(query, limit=None)) == expected
         odd = index.rank(query, limit=None, filter={"seed": [1, 3, 5]})
         assert listed(odd) == [item for item in expected if item[2]["seed"] % 2]
+
+
+def test_counting_and_ranking_share_one_pass_over_a_filter(monkeypatch):
+    index, passes, passing = filled(20), [], terms.passing
+    monkeypatch.setattr(terms, "passing", lambda *given: passes.append(1) or passing(*given))
+    assert index.count({"seed": {"lt": 5}}) == 5
+    assert len(index.rank(logos.query(0), limit=10, filter={"seed": {"lt": 5}})) == 5
+    assert len(passes) == 1
+    index.remove("logo 0")
+    assert (index.count({"seed": {"lt": 5}}), index.count()) == (4, 19)
+    assert (index.count({"seed": 1}), index.count({"seed": True})) == (1, 0)
+    assert index.fields() == {"seed"}
 
 
 def test_a_bad_batch_changes_nothing():

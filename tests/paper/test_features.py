@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from skimage import measure as reference
 
+from counterform.artwork import Artwork
 from counterform.description import describe
-from counterform.imaging import read_picture
 from counterform.imaging.components import (
     MAX_COMPONENTS,
     MAX_CORNERS,
@@ -19,7 +19,7 @@ from counterform.imaging.components import (
 from counterform.options import FEATURE_NAMES
 from counterform.query import segment
 from counterform.signals.shape.paper.features import measure
-from tests.index.logos import encode
+from tests.index.logos import encode, rows_of
 
 ROWS, COLUMNS = np.mgrid[:256, :256] - 127.5
 DISC = np.hypot(ROWS, COLUMNS) < 128
@@ -131,7 +131,7 @@ def emblem(side, left=10, top=10, margin=10):
     "placing", [(128,), (200,), (700,), (1600,), (256, 300, 17, 5), (256, 3, 3, 400)]
 )
 def test_features_hold_across_resolution_position_and_margin(placing):
-    usual, other = (segment(read_picture(emblem(*how))).components for how in ((256,), placing))
+    usual, other = (segment(Artwork(emblem(*how))).components for how in ((256,), placing))
     assert [part.negative for part in other] == [True, False, False, True]
     for one, two in zip(usual, other, strict=True):
         for name in FEATURE_NAMES:
@@ -144,7 +144,7 @@ def test_noise_takes_bounded_storage():
     blotches = np.random.default_rng(0).random((64, 64)) < 0.35
     image = Image.fromarray(blotches).resize((256, 256), Image.Resampling.NEAREST)
     assert len(tally(np.array(image))[0]) > 200
-    assert len(describe(encode(image)).rows["components"]) == MAX_COMPONENTS + MAX_CORNERS
+    assert len(rows_of(describe(encode(image))).components) == MAX_COMPONENTS + MAX_CORNERS
 
 
 def test_a_mark_of_nothing_but_specks_keeps_a_component():

@@ -7,16 +7,14 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy.spatial.distance import cdist
 
+from counterform.artwork import Artwork
 from counterform.description import Description, describe, tabulate
 from counterform.errors import CounterformError
-from counterform.imaging import read_picture
-from counterform.options import FEATURE_NAMES, METHOD_NAMES, Box, MatchOptions
+from counterform.options import FEATURE_NAMES, METHOD_NAMES, PAPER_METHODS, MatchOptions
 from counterform.query import Query, compare, make_query, segment
-from counterform.signals.shape.paper.features import ROW
+from counterform.signals.shape.paper.features import COMPONENT
 from counterform.signals.shape.paper.query import WEIGHTS
 from tests.index import logos
-
-PAPER_METHODS = ["border-all", "border-one", "no-border"]
 
 
 def draw(*shapes):
@@ -30,21 +28,22 @@ def draw(*shapes):
 
 
 def comparison(query_image, logo_image, **options):
-    query = make_query(read_picture(query_image), MatchOptions(**options))
+    query = make_query(Artwork(query_image), MatchOptions(**options))
     return compare(query, describe(logo_image))
 
 
 def random_description(random):
     bordered, corners = random.choice([2, 2, 2, 3, 7, 48]), random.choice([0, 0, 4, 12])
-    rows = np.zeros(bordered + corners, ROW)
+    rows = np.zeros(bordered + corners, COMPONENT)
     rows["features"], rows["bordered_count"] = random.integers(256, size=(len(rows), 7)), bordered
-    return Description(Box(0, 0, 1, 1), {**logos.description(0).rows, "components": rows})
+    shape = logos.rows_of(logos.description(0))._replace(components=rows)
+    return Description({"shape.1": shape.to_bytes()})
 
 
 @pytest.mark.parametrize("method", PAPER_METHODS)
 def test_the_scan_agrees_with_a_plain_reference(method):
     def compared(description):
-        rows = description.rows["components"]
+        rows = logos.rows_of(description).components
         chosen = {
             "border-all": rows[: rows["bordered_count"][0]],
             "border-one": rows[:1],
@@ -55,12 +54,12 @@ def test_the_scan_agrees_with_a_plain_reference(method):
     random = np.random.default_rng(1)
     descriptions = [random_description(random) for _ in range(1400)]
     query, weights = logos.query(3, method), [WEIGHTS[name] for name in FEATURE_NAMES]
-    positions = random.permutation(1400)[:1300]  # enough to fill a tile
+    positions = np.sort(random.permutation(1400)[:1300])  # enough to fill a tile
     expected = [
-        cdist(compared(query.description), compared(descriptions[at]), w=weights).min(axis=1).mean()
+        cdist(compared(query), compared(descriptions[at]), w=weights).min(axis=1).mean()
         for at in positions
     ]
-    found = query.method.score(query.arrays, tabulate(descriptions), positions)
+    (found,) = query.score(tabulate(descriptions, query.keys), positions)
     assert 1 / found - 1 == pytest.approx(expected, rel=1e-5)
     alone = [compare(query, descriptions[at]) for at in positions[:20]]
     assert [one.distance for one in alone] == pytest.approx(expected[:20], rel=1e-5)
@@ -111,7 +110,7 @@ def test_impossible_options_are_refused(options, cause):
 
 
 def test_a_segmentation_is_in_the_images_own_pixels():
-    found = segment(read_picture(draw()))
+    found = segment(Artwork(draw()))
     assert [(part.number, part.negative) for part in found.components] == [
         (1, True),
         (2, False),

@@ -2,7 +2,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from counterform import describe
-from counterform.imaging import read_picture
+from counterform.artwork import Artwork
 from counterform.options import MatchOptions
 from counterform.query import compare, make_query, segment
 from tests.parts import brands
@@ -10,7 +10,7 @@ from tests.parts.brands import brand, encoded, plain
 
 
 def explain(query, logo):
-    prepared = make_query(read_picture(encoded(query)), MatchOptions())
+    prepared = make_query(Artwork(encoded(query)), MatchOptions())
     return compare(prepared, describe(encoded(logo))).explanation
 
 
@@ -66,7 +66,7 @@ def test_an_emblem_is_located_in_the_stored_logo_and_only_its_components_are_pai
     stored = brands.beside_text(mark)
     found = explain(plain(mark), stored)
     assert found.logo_region == pytest.approx((20, 20, *mark.size), abs=6)
-    components = segment(read_picture(encoded(stored))).components
+    components = segment(Artwork(encoded(stored))).components
     assert len(found.components) == 2  # the fruit and the leaf
     for pair in found.components:
         assert components[pair.logo - 1].region.x < 20 + mark.width

@@ -6,16 +6,17 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from counterform import describe
-from counterform.arrays import read_only
+from counterform.artwork import Artwork
 from counterform.description import Description, tabulate
-from counterform.imaging import read_picture
 from counterform.options import SAME_MARK, MatchOptions
 from counterform.query import Query, compare, make_query
-from counterform.signals.shape.parts import PARTS
+from counterform.signals.shape.parts.affinity import QueryBatch
 from counterform.signals.shape.parts.contours import MOST_CONTOURS
 from counterform.signals.shape.parts.hulls import hull_of, turns_of
+from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.subsets import MOST_PARTS
 from counterform.signals.shape.parts.vectors import UNIT, turn
+from tests.index.logos import rows_of
 from tests.parts import brands
 from tests.parts.brands import NAMES, brand, encoded, plain
 
@@ -23,11 +24,15 @@ CHANGES = (plain, brands.turned, brands.in_tile, brands.beside_text)
 
 
 def query_of(image):
-    return make_query(read_picture(encoded(image)), MatchOptions())
+    return make_query(Artwork(encoded(image)), MatchOptions())
+
+
+def block_of(queries):
+    return tabulate([Description(query.signals) for query in queries], ["shape.1"])["shape.1"]
 
 
 def whole_vector(image):
-    return describe(encoded(image)).rows["parts"]["vector"][:1].astype(np.float32)
+    return rows_of(describe(encoded(image))).parts["vector"][:1].astype(np.float32)
 
 
 @pytest.fixture(scope="module")
@@ -36,38 +41,40 @@ def queries():
 
 
 def test_no_score_is_above_the_ceiling_of_its_affinity(queries):
-    tables = tabulate([query.description for query in queries])
-    rows, starts = tables["parts"]
-    for query in queries:
-        products = query.arrays["probes"].astype(np.int32) @ rows["vector"].T
-        each = (products - query.arrays["penalties"][:, None] - rows["penalty"]).max(axis=0)
-        ceilings = PARTS.ceiling(query.arrays, np.maximum.reduceat(each, starts[:-1]))
-        scores = PARTS.score(query.arrays, tables, read_only(np.arange(len(queries))))
+    block = block_of(queries)
+    rows, starts = block.ragged("parts")
+    for query in (PartsQuery(rows_of(query)) for query in queries):
+        products = query.posed.vectors.astype(np.int32) @ rows["vector"].T
+        each = (products - query.posed.penalties[:, None] - rows["penalty"]).max(axis=0)
+        affinities = np.maximum.reduceat(each, starts[:-1])
+        found = QueryBatch([query.posed]).affinities(block.ragged("parts"), block.positions)
+        assert found[:, 0].tolist() == affinities.tolist()
+        scores = query.score(block, block.positions)
         assert (scores >= 0).all()
-        assert (scores <= ceilings).all()
+        assert (scores <= query.ceiling(affinities)).all()
 
 
 def test_the_ceiling_never_falls(queries):
     affinities = np.array([-(2**30), *range(-2 * UNIT, 2 * UNIT, 7), 2**30], np.int32)
-    ceilings = PARTS.ceiling(queries[0].arrays, affinities)
+    ceilings = PartsQuery(rows_of(queries[0])).ceiling(affinities)
     assert (np.diff(ceilings) >= 0).all()
     assert ceilings[-1] == 1
 
 
 def test_a_score_depends_on_the_two_logos_alone_and_survives_storage(queries):
-    logos = [query.description for query in queries]
-    chosen = read_only(np.random.default_rng(0).integers(len(logos), size=300))
-    together = PARTS.score(queries[1].arrays, tabulate(logos), chosen)
+    logos = [Description(query.signals) for query in queries]
+    chosen = np.random.default_rng(0).integers(len(logos), size=300)
+    together = PartsQuery(rows_of(queries[1])).score(block_of(queries), chosen)
     stored = Query.from_bytes(queries[1].to_bytes())
     alone = [compare(stored, Description.from_bytes(logo.to_bytes())).score for logo in logos]
     assert together.tolist() == [alone[at] for at in chosen]
 
 
 def test_the_upright_query_is_the_whole_logo_alone(queries):
-    own = queries[2].description
-    upright = {name: read_only(array) for name, array in PARTS.upright(own).items()}
-    assert upright["probes"].tolist() == own.rows["parts"]["vector"][:1].tolist()
-    assert PARTS.score(upright, tabulate([own]), read_only(np.arange(1))).tolist() == [1]
+    own = rows_of(queries[2])
+    upright = PartsQuery.upright(own)
+    assert upright.posed.vectors.tolist() == own.parts["vector"][:1].tolist()
+    assert upright.score(block_of(queries), np.array([2])).tolist() == [1]
 
 
 @pytest.mark.parametrize(("degrees", "mirrored"), [(90, False), (37, False), (0, True), (70, True)])
@@ -83,7 +90,7 @@ def test_the_plainest_shapes_keep_their_length_and_match_their_copies(corners):
     image = Image.new("L", (400, 400), 255)
     ImageDraw.Draw(image).regular_polygon((200, 200, 150), corners, 0, 0)
     assert (whole_vector(image) ** 2).sum() == pytest.approx(UNIT, rel=0.03)
-    assert len(describe(encoded(image)).rows["parts"]) == 1
+    assert len(rows_of(describe(encoded(image))).parts) == 1
     copy = describe(encoded(image.resize((170, 170), Image.Resampling.LANCZOS), "JPEG"))
     assert compare(query_of(image), copy).score >= SAME_MARK
 
@@ -110,9 +117,9 @@ def bars(*boxes):
 )
 def test_odd_pictures_take_bounded_rows_and_match_themselves(pixels):
     query = query_of(Image.fromarray(pixels))
-    assert 1 <= len(query.description.rows["parts"]) <= MOST_PARTS
-    assert 1 <= len(query.description.rows["contours"]) <= MOST_CONTOURS
-    assert compare(query, query.description).score == 1
+    assert 1 <= len(rows_of(query).parts) <= MOST_PARTS
+    assert 1 <= len(rows_of(query).contours) <= MOST_CONTOURS
+    assert compare(query, Description(query.signals)).score == 1
 
 
 def test_a_hull_is_that_of_opencv():

@@ -175,7 +175,7 @@ class Index:
         its time depends on the batch alone; `save` does the rest.
         """
         logos = {
-            id.encode(): description and NewLogo(description, orjson.dumps(metadata))
+            id.encode(): NewLogo(description, orjson.dumps(metadata)) if description else None
             for id, description, metadata in changes
         }
         with self._lock:

@@ -41,7 +41,8 @@ class Tiles(NamedTuple):
 def tile(components: Ragged, logos: Positions, among: Among) -> Tiles:
     """The tiles of `logos`. `components` has every logo's rows of `COMPONENT`."""
     data = components.values.view(np.uint8)
-    return Tiles(*map(read_only, _tile(data, components.starts, read_only(logos), int(among))))
+    shapes, features, places = _tile(data, components.starts, read_only(logos), int(among))
+    return Tiles(read_only(shapes), read_only(features), read_only(places))
 
 
 def mean_nearest(
