@@ -33,6 +33,6 @@ ENV PATH=/opt/counterform/bin:$PATH \
     COUNTERFORM_INDEX_FOLDER=/var/cache/counterform/index \
     COUNTERFORM_READY_FILE=/tmp/ready
 USER 10001
-RUN python -c "from counterform.matching import warm_up; warm_up()"
+RUN python -c "from counterform.index.warmup import warm_up; warm_up()"
 EXPOSE 8000
 CMD ["counterform", "gateway"]

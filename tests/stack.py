@@ -17,7 +17,7 @@ from counterform.settings import PREFIX, Settings
 from counterform_services.local.backing import Backing
 from counterform_services.local.child import Child, stop_together
 from counterform_services.local.machine import free_port
-from counterform_services.runtime.starting import open_store
+from counterform_services.runtime.startup import open_store
 
 SERVICES = ("gateway", "extractor", "matcher", "sweeper")
 
@@ -246,6 +246,16 @@ class Stack:
     def bucket_holds(self, data):
         bucket = self.store.bucket
         return any(data in (bucket.get(item.name) or b"") for item in bucket.list(""))
+
+    def await_compacted(self):
+        """Every accepted write has been applied, and what it displaced has left the bucket."""
+        eventually(lambda: self.store.compactor.earliest_unsettled() is None)
+
+    def lose_redis(self):
+        """Empty Redis, and wait until it has been rebuilt."""
+        self.store.redis.flushall()
+        self.await_ready()
+        self.await_compacted()
 
     def logged(self, service):
         lines = self[service].log.read_bytes().splitlines()

@@ -31,7 +31,7 @@ def test_every_search_option_reaches_the_job(run, stack):
         *("--weights", '{"circularity": 2}', "--min-score", "0.25", "--filter", '{"nice": 9}'),
         *("--crop", "1,2,120,121", "--page", "1", "--json"),
     )
-    assert stack.store.jobs.get([found["job_id"]])[0].json("parameters") == {
+    assert stack.store.jobs.get(found["job_id"]).parameters == {
         "method": "border-one",
         "component": 2,
         "limit": 3,

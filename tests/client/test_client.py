@@ -116,12 +116,13 @@ def test_a_folder_is_one_import_whose_bad_files_fail_alone(client, collection, t
     result = client.import_files(
         collection, tmp_path, csv=sheet, on_upload=lambda *progress: sent.append(progress)
     )
-    assert (result.total, result.added, result.failed, sent[-1]) == (6, 4, 2, (6, 6))
+    assert (result.total, result.added, result.failed, sent[-1]) == (6, 3, 3, (6, 6))
     assert {(failure.file, failure.error.code) for failure in result.failures} == {
         ("notes.txt", "unsupported_format"),
         ("gone.png", "not_found"),
+        ("caf%E9.png", "invalid_archive"),
     }
-    assert ids(client.logos.list(collection)) == ["007", "a.png", "caf%E9.png", long_name]
+    assert ids(client.logos.list(collection)) == ["007", "a.png", long_name]
     assert client.logos.get(collection, "007").metadata == {"nice": ["9", "42"]}
     assert client.import_files(collection, [tmp_path / "a.png"]).unchanged == 1
 

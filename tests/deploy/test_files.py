@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from counterform.settings import PREFIX, ClientSettings, Settings
-from counterform.store.job_record import QUEUES
+from counterform.store.jobs.types import QUEUES
 from tests.deploy.compose import ROOT, compose_file
 from tests.marks import mark
 

@@ -1,38 +1,51 @@
-"""Runs a service with a decoder that some files crash or hang, or as a later release.
+"""Runs a service that differs from the real one, for the tests of faults and of new signals.
 
-Usage: altered.py SERVICE [FEATURES_VERSION], or altered.py cli FEATURES_VERSION ARGUMENT...
+Usage: altered.py SERVICE [KEY=MODULE ...]
+
+Each further argument is a line for the registry of signals. An extractor's decoder crashes or hangs
+on two particular files, and fails on all while a file `no-decoding` is in its index folder.
 """
 
 import ctypes
 import importlib
+import os
 import sys
 import time
+from pathlib import Path
 
-from counterform import versions
+from counterform.signals import registry
 
 CRASHES, HANGS = b"this file crashes its worker", b"this file hangs its worker"
+NO_DECODING = "no-decoding"
+
+
+def commands(services, *registry_lines):
+    """For `Stack`."""
+    return {name: [__file__, name, *registry_lines] for name in services}
 
 
 def poison_the_decoder():
-    from counterform import imaging
+    from counterform import artwork
 
-    read_picture = imaging.read_picture
+    read_picture = artwork.read_picture
+    switch = Path(os.environ["COUNTERFORM_INDEX_FOLDER"]) / NO_DECODING
 
     def read(data, **options):
+        assert not switch.exists(), "an image was decoded"
         if data == CRASHES:
             ctypes.string_at(0)
         if data == HANGS:
             time.sleep(3600)
         return read_picture(data, **options)
 
-    imaging.read_picture = read
+    artwork.read_picture = read
 
 
 if __name__ == "__main__":
-    service, *rest = sys.argv[1:]
-    if rest:
-        versions.FEATURES_VERSION = int(rest[0])
+    service, *lines = sys.argv[1:]
+    sys.path[0] = str(Path(__file__).parents[2])
+    registry.SIGNALS |= dict(line.split("=") for line in lines)
     if service == "extractor":
         poison_the_decoder()
-    sys.argv[1:] = rest[1:]
+    del sys.argv[1:]
     importlib.import_module(f"counterform_services.{service}.main").main()

@@ -8,7 +8,7 @@ from tests.stack import Stack, collection_path
 def expendable_stack(tmp_path_factory):
     with Stack(
         tmp_path_factory.mktemp("expendable"),
-        commands={"extractor": [altered.__file__, "extractor"]},
+        commands=altered.commands(["extractor"]),
         lease_seconds=2,
         stall_seconds=3,
         max_waiting_jobs=40,

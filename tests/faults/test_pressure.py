@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from counterform_services.gateway.waiting import MOST_WAITERS
+from counterform_services.gateway.long_polls import MOST_WAITERS
 from tests.marks import mark
 from tests.stack import collection_path, eventually, logo_path
 

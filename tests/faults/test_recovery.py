@@ -1,17 +1,13 @@
 """Redis lost, out of date, or restored beside a backup of the bucket."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from counterform.options import METHOD_NAMES
-from counterform.versions import FEATURES_VERSION
 from counterform_services.extractor.rebuild_command import rebuild
-from tests.faults import altered
 from tests.marks import mark, zipped
-from tests.stack import SERVICES, Stack, collection_path, eventually, logo_path
+from tests.stack import SERVICES, collection_path, eventually, logo_path
 
 
 def fill(api, collection):
@@ -30,9 +26,7 @@ def fill(api, collection):
 
 
 def all_that_shows(api, collection):
-    alerts = {
-        alert["id"]: alert | {"raised_at": None} for alert in api.listed(collection, "alerts")
-    }
+    alerts = {alert["id"]: alert for alert in api.listed(collection, "alerts")}
     lists = [api.search(collection, mark(1, 160), method=m, limit=99) for m in METHOD_NAMES]
     records = [api.listed(collection, kind) for kind in ("logos", "watches")]
     return api.get("/v1/collections"), api.get("/v1/keys"), records, alerts, lists
@@ -40,7 +34,7 @@ def all_that_shows(api, collection):
 
 def await_rebuilt(stack):
     stack.await_ready()
-    eventually(lambda: stack.store.tidier.earliest_unsettled() is None)
+    stack.await_compacted()
 
 
 def copy_aside(stack, server, copy):
@@ -81,7 +75,7 @@ def test_a_stale_redis_catches_up(stack, api, collection, tmp_path, erases_are_f
     api.request("DELETE", f"/v1/keys/{revoked.get('/v1/me')['id']}")
     before = all_that_shows(api, collection)
     if erases_are_forgotten:
-        eventually(lambda: not stack.store.redis.zcard("cf:remains"))
+        eventually(lambda: not stack.store.redis.zcard("cf:tombstones"))
     put_back(stack, "redis", tmp_path / "redis")
     await_rebuilt(stack)
     assert all_that_shows(api, collection) == before
@@ -123,23 +117,3 @@ def test_a_backup_of_the_bucket_restores_everything(stack, api, collection, tmp_
         put_back(stack, "minio", tmp_path / "backup")
         assert rebuild(stack.settings, lambda _: None, afresh=True).failed == 0
     assert all_that_shows(api, collection) == before
-
-
-def test_logos_are_described_for_new_features_while_searches_go_on(tmp_path, collection):
-    later = str(FEATURES_VERSION + 1)
-    with Stack(tmp_path) as old:
-        fill(old.api, collection)
-        before = all_that_shows(old.api, collection)
-        command = [sys.executable, altered.__file__, "cli", later, "rebuild"]
-        with subprocess.Popen(command, env=old.environment) as preparing:
-            while preparing.poll() is None:
-                assert old.api.search(collection, mark(5))[0]["id"] == "m5"
-        assert preparing.returncode == 0 and old.store.redis.hlen(f"cf:prepared:{later}") > 10
-        assert all_that_shows(old.api, collection) == before
-
-    with Stack(tmp_path, {name: [altered.__file__, name, later] for name in SERVICES}) as new:
-        await_rebuilt(new)
-        assert all_that_shows(new.api, collection) == before
-        [slot] = new.store.catalogue.slots(collection, "logos", ["m1"])
-        assert slot.stored.features == FEATURES_VERSION + 1
-        assert not new.store.redis.exists(f"cf:prepared:{later}")

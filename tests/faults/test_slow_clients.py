@@ -14,7 +14,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from counterform_services.gateway.waiting import MOST_WAITERS
+from counterform_services.gateway.long_polls import MOST_WAITERS
 from tests.marks import encoded, mark, zipped
 from tests.stack import Stack, collection_path, eventually, logo_path
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from counterform.store.jobs import BROKER_PREFIX
+from counterform.store.jobs.types import BROKER_PREFIX
 from counterform_services.local.child import Child
 from tests.faults.altered import CRASHES, HANGS
 from tests.marks import mark, zipped

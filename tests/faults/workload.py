@@ -119,7 +119,7 @@ def assert_equals_model(stack, collection, callers):
     alerted = [alert["logo_id"] for alert in stack.api.listed(collection, "alerts")]
     assert sorted(alerted) == sorted(match.id for match in due)
 
-    eventually(lambda: stack.store.tidier.earliest_unsettled() is None)
+    stack.await_compacted()
     files = [(entry.id, entry.data) for entry in stack.stored_entries(collection) if entry.data]
     assert sorted(files) == sorted((id, image) for id, (image, _) in model.items())
     return ended

@@ -31,7 +31,7 @@ def test_a_streamed_tar_of_several_chunks_is_passed_over_when_sent_again(api, co
         return iter([file.getvalue()])
 
     assert counts(api.imported(collection, tar(()))) == [300, 300, 0, 0]
-    assert counts(api.imported(collection, tar({7, 250}))) == [300, 2, 298, 0]
+    assert counts(api.imported(collection, tar({7, 250}), replace=True)) == [300, 2, 298, 0]
     assert api.request("GET", logo_path(collection, "7.png") + "/image").data == mark(3)
     assert api.request("GET", logo_path(collection, "8.png") + "/image").data == mark(3)
     assert api.get(collection_path(collection))["count"] == 300
@@ -58,7 +58,7 @@ def test_a_canceled_import_stops_and_leaves_only_what_it_added(stack, api, colle
     job = api.submit("POST", f"{collection_path(collection)}/imports", zipped(files))
     eventually(lambda: api.get(f"/v1/jobs/{job['id']}")["progress"]["done"])
     assert api.request("DELETE", f"/v1/jobs/{job['id']}").json()["status"] == "canceled"
-    eventually(lambda: stack.store.tidier.earliest_unsettled() is None)
+    stack.await_compacted()
 
     kept = {logo["id"] for logo in api.listed(collection, limit=1000)}
     assert 0 < len(kept) < len(files)

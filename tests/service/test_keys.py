@@ -88,7 +88,9 @@ def test_a_job_is_for_its_own_key_and_for_admins(api, names, callers):
 def test_a_limited_key_works_in_its_own_collection(api, collection):
     own = api.with_new_key("write", collections=[collection])
     own.add(collection, "a", mark(1))
-    assert own.get("/v1/collections") == {"collections": [{"name": collection, "count": 1}]}
+    assert [(c["name"], c["count"]) for c in own.get("/v1/collections")["collections"]] == [
+        (collection, 1)
+    ]
 
 
 def test_a_revoked_key_stops_at_once(api):

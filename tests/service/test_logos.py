@@ -22,8 +22,9 @@ def test_a_submission_is_answered_with_a_job_to_poll(api, collection):
     assert (job["status"], job["result"]) == ("succeeded", {"collection": collection, "id": "a"})
     assert job["progress"] == {"done": 1, "total": 1}
     assert job["created_at"] <= job["started_at"] <= job["finished_at"]
-    assert api.get(collection_path(collection)) == {"name": collection, "count": 1}
-    assert {"name": collection, "count": 1} in api.get("/v1/collections")["collections"]
+    record = {"name": collection, "count": 1, "signals": ["shape"], "backfill": None}
+    assert api.get(collection_path(collection)) == record
+    assert record in api.get("/v1/collections")["collections"]
 
 
 def test_a_logo_keeps_its_bytes_and_metadata(api, collection):

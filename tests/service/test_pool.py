@@ -3,7 +3,7 @@ import sys
 
 BROKEN_SERVICE = """
 from counterform_services.runtime.pool import run_pool
-from counterform_services.runtime.starting import run_service
+from counterform_services.runtime.startup import run_service
 
 run_service("extractor", lambda settings: run_pool(settings, [lambda name: __import__("absent")]))
 """

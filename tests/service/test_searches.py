@@ -80,7 +80,9 @@ def test_a_comparison_gives_what_a_search_gives(api, index):
     [match] = api.search(NAME, mark(5, 200), filter={"n": 6})
     files = {"image": ("a", mark(5, 200)), "other": ("b", mark(6))}
     comparison = api.run("POST", "/v1/comparisons", fields=files)
-    assert comparison == {name: match[name] for name in ("score", "distance", "explanation")}
+    assert comparison == {
+        name: match[name] for name in ("score", "scores", "distance", "explanation")
+    }
 
 
 def test_a_segmentation_numbers_the_components_and_draws_them(api, index):

@@ -1,10 +1,9 @@
 from functools import reduce
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from counterform.store.packs import Entry, pack_name
 from counterform.store.slots import Slot, Version
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 FIELDS = st.sampled_from("abc")
 ENTRIES = st.one_of(

@@ -18,7 +18,7 @@ from counterform_services.cli.progress import Bar
 )
 @parameters.as_json
 def rebuild(data: Path, afresh: bool, as_json: bool) -> None:
-    """Restore Redis from the object store, and describe logos anew.
+    """Restore Redis from the object store.
 
     It uses the Redis and the object store that the COUNTERFORM_* variables name, or else those
     of the data folder, which it starts if `counterform up` is not running.
@@ -28,26 +28,15 @@ def rebuild(data: Path, afresh: bool, as_json: bool) -> None:
     from counterform_services.runtime.logs import configure_logs
 
     configure_logs("rebuild", "error")
-    with reach_stores(data) as settings:
-        if rebuild_command.needs_preparing(settings) and not afresh:
-            with Bar("Describing", "files") as bar:
-                count = rebuild_command.prepare(settings, bar)
-            output.note(
-                f"Described {output.counted(count, 'file')} for this release, beside the "
-                "descriptions that are in use. Now replace the running services with this release."
-            )
-            if as_json:
-                output.print_json({"prepared": count})
-            return
-        with Bar("Rebuilding", "files") as bar:
-            result = rebuild_command.rebuild(settings, bar, afresh=afresh)
-            bar(result.total, result.total)
+    with reach_stores(data) as settings, Bar("Rebuilding", "files") as bar:
+        result = rebuild_command.rebuild(settings, bar, afresh=afresh)
+        bar(result.total, result.total)
     if as_json:
         output.print_json(result)
     else:
         print_failures(result.failures)
         output.say(
-            f"Rebuilt {output.counted(result.total, 'file')}: {result.added:,} described, "
+            f"Rebuilt {output.counted(result.total, 'file')}: {result.added:,} restored, "
             f"{result.unchanged:,} unchanged, {result.failed:,} failed."
         )
     output.exit_for(result.failed, result.total)

@@ -1,6 +1,6 @@
-"""Which function runs each type of job."""
+"""Which function runs each type of job. `counterform.store.jobs.types` has the types' rules."""
 
-from counterform_services.extractor import imports, queries, rebuilds, writes
+from counterform_services.extractor import backfills, imports, queries, rebuilds, writes
 from counterform_services.runtime.work import Handlers
 
 HANDLERS: Handlers = {
@@ -12,12 +12,15 @@ HANDLERS: Handlers = {
     "add": writes.write,
     "edit": writes.write,
     "erase": writes.write,
-    "watch": writes.write,
-    "unwatch": writes.write,
     "dismiss": writes.write,
-    "erase_collection": writes.write,
+    "watch": writes.set_watch,
+    "unwatch": writes.write,
+    "erase_collection": writes.erase_collection,
     "import": imports.unpack,
     "import_chunk": imports.add_chunk,
+    "configure": backfills.configure,
+    "backfill": backfills.backfill,
+    "backfill_chunk": backfills.fill_chunk,
     "rebuild": rebuilds.list_packs,
     "rebuild_chunk": rebuilds.replay,
 }

@@ -1,82 +1,139 @@
-"""Imports: one extractor cuts the archive into packs, and all of them describe those."""
+"""Imports: one extractor cuts the archive into packs, and all of them describe those.
 
-import orjson
+What a file does depends on what its id holds: it may be new, unchanged, an edit of the metadata, or
+a replacement. So an import starts only when its collection's earlier writes have been applied, and
+its packs then state the outcome, which no rebuild has to decide again.
+"""
 
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from counterform.api.requests import EditRequest
+from counterform.errors import CounterformError
 from counterform.files.archives import Item, plan_import
-from counterform.store.job_record import EXTRACT, EXTRACT_BULK, Tally
-from counterform.store.packs import Entry, Pack, pack_name, sequence_of
-from counterform_services.extractor.batches import children_have_ended, chunks, sum_up
-from counterform_services.extractor.reading import has_file, read_pack
-from counterform_services.extractor.writes import follow_up
+from counterform.options import parse_options
+from counterform.store.catalogue.packs import Entry, Pack, pack_name, sequence_of
+from counterform.store.catalogue.slots import Slot, changed
+from counterform.store.jobs.lifecycle import Child
+from counterform.store.jobs.record import Tally
+from counterform.store.jobs.types import EXTRACT
+from counterform_services.extractor.chunks import chunks, sum_up
+from counterform_services.extractor.descriptions import fingerprint_of
+from counterform_services.extractor.writes import apply_pack
 from counterform_services.runtime.work import Outcome, Work
 
 
+class _Chunk(BaseModel):
+    """What a child job needs, beside its pack, to tell what became of each file."""
+
+    count: int = 0  # of the pack's entries
+    files: dict[str, str] = {}  # by id, each path that is not its id
+    replacing: list[str] = []  # ids
+
+
 def unpack(work: Work) -> Outcome:
+    """The handler of an import. It runs once to make its children, and again to sum up."""
     store, job = work.store, work.job
-    if children_have_ended(work):
+    if job.children_have_ended:
         store.uploads.discard_receipt(job)
         return sum_up(work)
-    sheet = store.uploads.read(job, "csv") if work.parameters["has_csv"] else None
-    sequence, position = sequence_of(job.text("pack")), job.number("cursor")
+    sheet = store.uploads.read(job, "csv") if job.parameters["has_csv"] else None
+    sequence, position = sequence_of(job.pack), int(job.cursor or 0)
     with store.uploads.open_archive(job) as archive:
         plan = plan_import(archive, sheet, work.report)
         store.jobs.renew(job, total=plan.total, next_pack=pack_name(sequence, position + 1))
         for items in chunks(plan.items(position), lambda item: len(item.data)):
             work.beat()
             work.require_memory()
-            name = pack_name(sequence, position + 1)
+            tally, child = _store_chunk(work, pack_name(sequence, position + 1), items)
             position += len(items)
-            tally, child = _store_chunk(work, name, items)
-            next_pack = pack_name(sequence, position + 1)
-            store.jobs.step(job, tally, child, cursor=str(position), next_pack=next_pack)
+            store.jobs.step(job, str(position), child, tally, pack_name(sequence, position + 1))
     store.jobs.await_children(job, EXTRACT)
     return None
 
 
-def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, dict[str, str] | None]:
-    """Write the files that need describing as a pack. Returns the rest's tally, and the job."""
-    store, job, tally = work.store, work.job, Tally()
-    # Passing over a file would let an earlier write that is still waiting have the last word.
-    may_skip = store.catalogue.earliest_open_write(job.collection) == job.text("pack")
+def add_chunk(work: Work) -> Tally:
+    """The handler of an import's child, which applies one pack."""
+    chunk, tally = _Chunk.model_validate(work.job.parameters), Tally()
+    work.require_memory()
+    # The pack is missing only if Redis has gone back in time and its entries were since displaced.
+    pack = work.store.packs.read(work.job.pack)
+    failures = apply_pack(work, pack) if pack else {}
+    for id, error in failures.items():
+        tally.fail(chunk.files.get(id, id), id, error)
+    tally.replaced = len(chunk.replacing - failures.keys())
+    tally.added = chunk.count - len(failures)
+    return tally
+
+
+def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, Child | None]:
+    """Write what the files change as the pack `name`. Returns the others' tally, and the job."""
+    store, job, tally, chunk = work.store, work.job, Tally(), _Chunk()
     slots = store.catalogue.slots(job.collection, "logos", [item.id for item in items])
-    entries, files, unchanged = [], {}, []
+    entries = []
     for item, slot in zip(items, slots, strict=True):
-        if item.error:
-            tally.fail(item.file, item.id, item.error)
+        try:
+            entry = _entry_for(work, name, item, slot)
+        except CounterformError as error:
+            if error.status == 503:
+                raise
+            tally.fail(item.file, item.id, error)
             continue
-        metadata = slot.metadata if item.metadata is None else item.metadata
-        entry = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
-        if has_file(slot, entry) and slot.metadata == entry.metadata:
-            # An earlier run may have written this very pack, which must keep what it holds.
-            if may_skip and name not in slot.packs():
-                tally.unchanged += 1
-                continue
-            unchanged.append(item.id)
+        if entry is None:
+            tally.unchanged += 1
+            continue
         entries.append(entry)
+        if entry.action == "put" and slot.image_before(name):
+            chunk.replacing.append(item.id)
         if item.file != item.id:
-            files[item.id] = item.file
+            chunk.files[item.id] = item.file
     if not entries:
         return tally, None
     store.packs.write(Pack(name, job.collection, "logos", entries))
-    parameters = {"files": files, "unchanged": unchanged, "count": len(entries)}
-    return tally, {
-        "type": "import_chunk",
-        "queue": EXTRACT_BULK,
-        "collection": job.collection,
-        "pack": name,
-        "parameters": orjson.dumps(parameters).decode(),
-    }
+    chunk.count = len(entries)
+    return tally, Child("import_chunk", chunk.model_dump(), name)
 
 
-def add_chunk(work: Work) -> Tally:
-    store, tally = work.store, Tally()
-    work.require_memory()
-    # The pack is missing only if Redis has gone back in time and its entries were since displaced.
-    if pack := store.packs.read(work.job.text("pack")):
-        readings, failures = read_pack(work, pack)
-        follow_up(work, pack, store.ledger.apply(pack, readings, work.job))
-        for id, error in failures.items():
-            tally.fail(work.parameters["files"].get(id, id), id, error)
-    tally.unchanged = len(set(work.parameters["unchanged"]) - {f.id for f in tally.failures})
-    tally.added = work.parameters["count"] - tally.unchanged - len(tally.failures)
-    return tally
+def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
+    """The write that a file makes to its slot, or None if it changes nothing. Raises its failure.
+
+    The slot may already show later writes, which will win, and an earlier run of this very pack,
+    whose entries must then be written again as they were.
+    """
+    if item.error:
+        raise item.error
+    before = slot.metadata or _metadata_of_lost_file(work, item.id, slot)
+    changes = _with_other_spellings(item.changes, before)
+    metadata = changed(before, changes)
+    if before and changes:
+        parse_options(EditRequest, {"metadata": metadata})  # the limit holds for the outcome too
+    put = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
+    image = slot.image_before(pack)
+    if image is None or pack in slot.file_packs():
+        return put
+    if image == fingerprint_of(put):
+        own = {name: value for name, (edit, value) in slot.edits.items() if edit == pack}
+        differing = {name: value for name, value in changes.items() if before.get(name) != value}
+        return Entry("edit", item.id, own | differing) if own or differing else None
+    if item.id_is_explicit or work.job.parameters.get("replace"):
+        return put
+    raise CounterformError(
+        "id_taken",
+        f"A different image is stored as {item.id!r}, an id that this file has only from its name. "
+        "Give the file an id of its own, or import with `replace` to replace that image.",
+    )
+
+
+def _with_other_spellings(changes: Mapping[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:
+    """Also clear a field that a column names in another spelling, as filters would go on seeing."""
+    columns = {name.casefold() for name in changes}
+    return {name: None for name in before if name.casefold() in columns} | dict(changes)
+
+
+def _metadata_of_lost_file(work: Work, id: str, slot: Slot) -> dict[str, Any]:
+    """The metadata of a logo whose file cannot be read, which importing it again must keep."""
+    pack = work.store.packs.read_listing(slot.unreadable) if slot.unreadable else None
+    entries = [entry for entry in pack.files if entry.id == id] if pack and not slot.stored else []
+    return slot.edited(entries[0].metadata) if entries else {}

@@ -6,10 +6,10 @@ from functools import partial
 from counterform.api.resources import Worker
 from counterform.settings import Settings
 from counterform.store import Store
-from counterform.store.job_record import EXTRACT, EXTRACT_BULK, EXTRACT_QUERY
+from counterform.store.jobs.types import EXTRACT, EXTRACT_BACKFILL, EXTRACT_BULK, EXTRACT_QUERY
 from counterform_services.runtime.broker import Broker
 from counterform_services.runtime.pool import run_pool
-from counterform_services.runtime.starting import run_service
+from counterform_services.runtime.startup import run_service
 from counterform_services.runtime.worker import BACKGROUND_NICENESS, serve_jobs
 
 
@@ -19,7 +19,7 @@ def main() -> None:
 
 def serve(settings: Settings) -> None:
     # Numeric code loads only now, once the settings are known to be right.
-    from counterform.matching import warm_up
+    from counterform.index.warmup import warm_up
     from counterform_services.extractor.handlers import HANDLERS
 
     def work(queues: list[str], niceness: int, name: str) -> None:
@@ -32,5 +32,6 @@ def serve(settings: Settings) -> None:
     count = settings.worker_processes
     queries = [partial(work, [EXTRACT_QUERY], 0)] * count
     # At least two, since unpacking an archive occupies one for as long as it takes.
-    writes = [partial(work, [EXTRACT, EXTRACT_BULK], BACKGROUND_NICENESS)] * max(2, count)
+    in_order = [EXTRACT, EXTRACT_BULK, EXTRACT_BACKFILL]
+    writes = [partial(work, in_order, BACKGROUND_NICENESS)] * max(2, count)
     run_pool(settings, queries + writes)

@@ -1,56 +1,80 @@
-"""Jobs that read an image and store nothing."""
+"""Jobs that read an image and change nothing: the first stage of a search, and pictures."""
 
 import base64
 
-from counterform import imaging, matching
+from counterform import imaging
 from counterform.api.jobs import Preview, Written
 from counterform.api.requests import ComparisonRequest, SearchRequest, SegmentationRequest
-from counterform.description import describe_picture
-from counterform.imaging.picture import Picture
-from counterform.options import ImageOptions
-from counterform.results import Comparison, Segmentation
-from counterform.store.job_record import MATCH
-from counterform_services.extractor.reading import picture_of
-from counterform_services.runtime.work import Work
+from counterform.artwork import Artwork
+from counterform.description import describe_artwork
+from counterform.errors import CounterformError
+from counterform.options import DEFAULT_METHOD, ImageOptions
+from counterform.query import compare, make_query, segment
+from counterform.results import Comparison
+from counterform.store.catalogue.packs import Shelf
+from counterform.store.catalogue.pictures import THUMBNAIL
+from counterform.store.catalogue.signals import require_known
+from counterform.store.jobs.types import MATCH
+from counterform_services.extractor.descriptions import stored_artwork
+from counterform_services.runtime.work import Outcome, ResultObject, Work
 
 
 def search(work: Work) -> None:
-    request = SearchRequest.model_validate(work.parameters)
-    query = matching.make_query(_picture(work, request, request.logo_id), request)
-    work.store.jobs.hand_over(work.job, MATCH, {"query": query.to_bytes()})
+    """Make the query, with the collection's signals, and hand it to a matcher."""
+    store, job = work.store, work.job
+    request = SearchRequest.model_validate(job.parameters)
+    if request.logo_id is None:
+        artwork = _upload(work, request)
+    else:
+        data, version = store.catalogue.original(job.collection, "logos", request.logo_id)
+        artwork = stored_artwork(data, version.options, request)
+    keys = require_known(store.catalogue.signals(job.collection).in_use)
+    store.jobs.hand_over(job, MATCH, query=make_query(artwork, request, keys).to_bytes())
 
 
 def comparison(work: Work) -> Comparison:
-    request = ComparisonRequest.model_validate(work.parameters)
-    query = matching.make_query(_picture(work, request), request)
-    other = imaging.read_picture(
-        work.store.uploads.read(work.job, "other"), page=request.other_page
-    )
-    return matching.compare(query, describe_picture(other))
+    """By default it scores as a search of a new collection would."""
+    request = ComparisonRequest.model_validate(work.job.parameters)
+    is_plain = request.method == DEFAULT_METHOD and not request.signals
+    keys = work.store.catalogue.default_signals if is_plain else None
+    query = make_query(_upload(work, request), request, keys)
+    other = Artwork(work.store.uploads.read(work.job, "other"), request.other_page)
+    return compare(query, describe_artwork(other, query.keys))
 
 
-def segmentation(work: Work) -> Segmentation:
-    request = SegmentationRequest.model_validate(work.parameters)
-    return matching.segment(_picture(work, request, request.logo_id))
+def segmentation(work: Work) -> Outcome:
+    request, job = SegmentationRequest.model_validate(work.job.parameters), work.job
+    if request.logo_id is None:
+        return segment(_upload(work, request))
+    data, version = work.store.catalogue.original(job.collection, "logos", request.logo_id)
+    result = segment(stored_artwork(data, version.options, request)).model_dump_json().encode()
+    return ResultObject(_keep_picture(work, "logos", request.logo_id, version.pack, job.id, result))
 
 
 def preview(work: Work) -> Preview:
     data = work.store.uploads.read(work.job, "image")
-    drawn = imaging.preview(data, page=work.parameters.get("page"))
+    drawn = imaging.preview(data, page=work.job.parameters.get("page"))
     picture = "data:image/png;base64," + base64.b64encode(drawn.png).decode()
     return Preview(width=drawn.width, height=drawn.height, picture=picture)
 
 
 def thumbnail(work: Work) -> Written:
-    collection, id = work.job.collection, work.parameters["id"]
-    entry, version = work.store.catalogue.original(collection, work.parameters["shelf"], id)
-    work.store.thumbnails.put(version.pack, id, imaging.thumbnail(picture_of(entry)))
-    return Written(collection=collection, id=id)
+    job = work.job
+    shelf, id = job.parameters["shelf"], job.parameters["id"]
+    data, version = work.store.catalogue.original(job.collection, shelf, id)
+    png = imaging.thumbnail(stored_artwork(data, version.options).picture())
+    _keep_picture(work, shelf, id, version.pack, THUMBNAIL, png)
+    return Written(collection=job.collection, id=id)
 
 
-def _picture(work: Work, options: ImageOptions, logo_id: str | None = None) -> Picture:
-    if logo_id is None:
-        data = work.store.uploads.read(work.job, "image")
-        return imaging.read_picture(data, page=options.page, crop=options.crop)
-    entry, _ = work.store.catalogue.original(work.job.collection, "logos", logo_id)
-    return picture_of(entry, options)
+def _upload(work: Work, options: ImageOptions) -> Artwork:
+    return Artwork(work.store.uploads.read(work.job, "image"), options.page, options.crop)
+
+
+def _keep_picture(work: Work, shelf: Shelf, id: str, pack: str, kind: str, data: bytes) -> str:
+    """Store what shows a stored image where erasing that image will remove it. Returns its name."""
+    store = work.store
+    with store.compactor.locked(pack):
+        if store.catalogue.find(work.job.collection, shelf, id)[1].pack != pack:
+            raise CounterformError("unavailable", "The image was replaced while it was drawn.", 1)
+        return store.pictures.put(pack, id, kind, data)

@@ -1,59 +1,100 @@
-"""Jobs that apply a pack which the gateway has stored. Each is safe to run twice."""
+"""Applying a pack that is in the bucket: one add, edit or erase, or a chunk of an import.
+
+Every step is safe to run twice, so a job that loses its worker is simply run again.
+"""
+
+from collections.abc import Iterable
 
 from counterform.api.jobs import ErasedCollection, Written
 from counterform.errors import CounterformError
-from counterform.store.job_record import MATCH_BULK
-from counterform.store.packs import Pack
-from counterform_services.extractor.reading import read_pack
-from counterform_services.extractor.watching import check_logos
+from counterform.store.catalogue.packs import Pack, Shelf
+from counterform.store.catalogue.writer import SignalsChanged
+from counterform.store.jobs.types import MATCH_BULK
+from counterform_services.extractor.descriptions import already_described, describe_files
+from counterform_services.runtime import watch_checks
 from counterform_services.runtime.work import Outcome, Work
-
-_TIDY_PATIENCE_SECONDS = 2
 
 
 def write(work: Work) -> Outcome:
+    """The handler of a write to one logo or alert, or of the erasing of a watch."""
+    if not apply_own_pack(work):
+        return None
+    return Written(collection=work.job.collection, id=work.job.parameters["id"])
+
+
+def set_watch(work: Work) -> None:
+    """A matcher then checks the watch against the logos that are already there."""
+    if apply_own_pack(work):
+        work.store.jobs.hand_over(work.job, MATCH_BULK)
+
+
+def erase_collection(work: Work) -> Outcome:
+    return ErasedCollection(collection=work.job.collection) if apply_own_pack(work) else None
+
+
+def apply_own_pack(work: Work) -> bool:
+    """Apply the pack that the gateway stored for this job. False if that never happened."""
     store, job = work.store, work.job
-    name, copy = job.text("pack"), job.inputs.get("pack")
-    pack = Pack.from_bytes(name, copy) if copy else store.packs.read(name)
-    if pack:
-        readings, failures = read_pack(work, pack)
-        for failure in failures.values():
+    copy = job.inputs.get("pack")
+    if pack := Pack.from_bytes(job.pack, copy) if copy else store.packs.read(job.pack):
+        for failure in apply_pack(work, pack).values():
             raise failure
-        displaced = store.ledger.apply(pack, readings, job)
-        follow_up(work, pack, displaced)
-    elif not job.text("stored"):
+    elif not job.stored:
         store.jobs.abandon(job, CounterformError("unavailable", "The upload was interrupted."))
         store.jobs.release(job)  # does nothing, unless a retry has just stored the pack
-        return None
+        return False
     # Otherwise Redis has gone back in time, and the pack was applied and then displaced.
-
-    if job.type == "watch":
-        store.jobs.hand_over(job, MATCH_BULK, {"stage": b"look back"})
-        return None
-    if job.type == "erase_collection":
-        return ErasedCollection(collection=job.collection)
-    return Written(collection=job.collection, id=work.parameters["id"])
+    return True
 
 
-def follow_up(work: Work, pack: Pack, displaced: set[str], *, alerting: bool = True) -> None:
-    """Bring alerts and the bucket into line with a pack that has been applied."""
-    store = work.store
-    ids = [entry.id for entry in pack.entries]
-    erasing = pack.entries[0].action == "erase"
-    if pack.shelf == "logos" and (revision := store.catalogue.watch_revision(pack.collection)):
-        if alerting:
-            check_logos(work, pack.collection, revision, ids)
-        store.alerts.prune(pack.collection, pack.shelf, ids)
-    if pack.shelf == "watches" and erasing:
-        store.alerts.prune(pack.collection, pack.shelf, ids)
-    if pack.shelf == "collection" and erasing:
-        for shelf, cleared, emptied in store.ledger.clear(pack.collection, pack.name, work.job):
-            store.alerts.prune(pack.collection, shelf, cleared)
-            _tidy(work, emptied)
-    _tidy(work, displaced)
+def apply_pack(work: Work, pack: Pack) -> dict[str, CounterformError]:
+    """Describe its files, commit it, update alerts, and remove the bytes that it displaced.
+
+    Returns why each file that could not be read was not, by id. Those change nothing.
+    """
+    failures, displaced = _commit(work, pack)
+    if pack.shelf == "logos" or pack.entries[0].action == "erase":
+        _update_alerts(work, pack.collection, pack.shelf, pack.ids)
+    if is_collection_erase(pack):
+        for shelf, ids, emptied in work.store.writer.clear(pack.collection, pack.name, work.job):
+            _update_alerts(work, pack.collection, shelf, ids)
+            compact(work, emptied)
+    compact(work, displaced)
+    return failures
 
 
-def _tidy(work: Work, packs: set[str]) -> None:
+def is_collection_erase(pack: Pack) -> bool:
+    return pack.shelf == "collection" and pack.entries[0].action == "erase"
+
+
+def compact(work: Work, packs: Iterable[str]) -> None:
     for name in packs:
         work.beat()
-        work.store.tidier.tidy([name], _TIDY_PATIENCE_SECONDS)
+        work.store.compactor.compact([name], patiently=True)
+
+
+def _commit(work: Work, pack: Pack) -> tuple[dict[str, CounterformError], set[str]]:
+    store, collection, entries = work.store, pack.collection, pack.files
+    if not entries:
+        return {}, store.writer.apply(pack, {}, work.job)
+    signals = store.catalogue.signals(collection)
+    records = store.catalogue.records(collection, pack.shelf, [e.id for e in entries], signals.kept)
+    files = already_described(entries, records)
+    while True:
+        files, failures = describe_files(work, entries, signals.kept, files)
+        if files:
+            store.writer.found(collection, signals, pack.name)
+            store.descriptions.write(pack.name, files)
+        try:
+            return failures, store.writer.apply(pack, files, work.job)
+        except SignalsChanged:
+            signals = store.catalogue.signals(collection)
+
+
+def _update_alerts(work: Work, collection: str, shelf: Shelf, ids: list[str]) -> None:
+    """For logos that have changed in any way, or for watches that have been erased."""
+    if shelf == "logos" and work.store.catalogue.watch_revision(collection):
+        watch_checks.check_logos(work, collection, ids)
+    elif shelf == "watches":
+        for name in ids:
+            watch_checks.check_alerted_logos(work, collection, watch=name)

@@ -11,8 +11,8 @@ from counterform.api.requests import ROLES
 from counterform.api.resources import Key
 from counterform.errors import CounterformError
 from counterform.store import Store
-from counterform.store.job_record import JobRecord
-from counterform.store.keys import key_hash
+from counterform.store.admin.keys import key_hash
+from counterform.store.jobs.record import JobRecord
 from counterform.store.state import refusal
 from counterform_services.gateway.routing import Route
 
@@ -31,6 +31,7 @@ class Authenticator:
 
     def __init__(self, store: Store) -> None:
         self._state = store.state
+        self._results = store.results
         root = store.settings.api_key
         self._root_hash = key_hash(root.get_secret_value()) if root else ""
 
@@ -66,6 +67,8 @@ class Authenticator:
             raise CounterformError("forbidden", "This needs a key that covers all collections.")
         if phase == "restoring" and not route.while_restoring:
             raise refusal(phase)
+        if job_id and not job:
+            job = self._results.archived(job_id)
         return key, job if job and may_see(key, job) else None
 
 
@@ -81,10 +84,9 @@ def require_collection(key: Key, collection: str) -> None:
 
 def may_see(key: Key, job: JobRecord) -> bool:
     """A job is for the key that sent it, and for the admins of its collection."""
-    owner = job.text("owner")
-    if owner == key.id:
+    if job.owner == key.id:
         return True
-    is_public = bool(owner) or job.type == "rebuild"
+    is_public = bool(job.owner) or job.rules.is_upkeep
     return is_public and key.role == "admin" and may_use(key, job.collection)
 
 

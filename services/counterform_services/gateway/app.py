@@ -12,6 +12,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from counterform.store import Store
 from counterform_services.gateway.access import ROOT, Authenticator, require_collection
+from counterform_services.gateway.long_polls import LongPolls
 from counterform_services.gateway.openapi import openapi_document
 from counterform_services.gateway.quick_polls import with_quick_polls
 from counterform_services.gateway.refusals import refusal
@@ -25,11 +26,10 @@ from counterform_services.gateway.routes import ROUTES
 from counterform_services.gateway.routing import Answer, Call, Route
 from counterform_services.gateway.timeouts import TimedBody
 from counterform_services.gateway.upload_limiter import UploadLimiter
-from counterform_services.gateway.waiting import Waiters
 from counterform_services.gateway.web import page
 
 
-def create_app(store: Store, waiters: Waiters) -> WSGIApplication:
+def create_app(store: Store, long_polls: LongPolls) -> WSGIApplication:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_FORM_MEMORY_SIZE=MAX_OPTIONS_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.config["OPENAPI"] = orjson.dumps(openapi_document(ROUTES))
@@ -53,7 +53,7 @@ def create_app(store: Store, waiters: Waiters) -> WSGIApplication:
             )
             options, files = parse_request(route, settings.max_archive_bytes, permits)
             permits.release("slow")  # a long poll may follow, which has a limit of its own
-            return route.handler(Call(store, waiters, key, options, files, job), **names)
+            return route.handler(Call(store, long_polls, key, options, files, job), **names)
 
     def view_of(route: Route) -> Callable[..., Response]:
         def view(**names: str) -> Response:
@@ -76,7 +76,7 @@ def create_app(store: Store, waiters: Waiters) -> WSGIApplication:
     app.register_error_handler(Exception, refuse)
     count = settings.proxy_count
     proxied = ProxyFix(app, count, count, count, count, count) if count else app
-    return with_quick_polls(proxied, authenticator, store.telemetry)
+    return with_quick_polls(proxied, authenticator, store)
 
 
 def _as_response(answer: Answer, status: int) -> Response:

@@ -20,12 +20,12 @@ from werkzeug.wsgi import ClosingIterator
 from counterform.errors import CounterformError
 from counterform.settings import PREFIX, Settings, load
 from counterform_services.gateway.app import create_app
+from counterform_services.gateway.long_polls import MOST_WAITERS, LongPolls
 from counterform_services.gateway.timeouts import time_out_answers
 from counterform_services.gateway.upload_limiter import MOST_UPLOADS
-from counterform_services.gateway.waiting import MOST_WAITERS, Waiters
 from counterform_services.runtime.background import die_with_parent, repeat_in_thread
 from counterform_services.runtime.logs import configure_logs
-from counterform_services.runtime.starting import open_store, run_service
+from counterform_services.runtime.startup import open_store, run_service
 
 # Long polls, waits for drawings and slow uploads each have a limit, and so can never take the spare
 # threads. granian starts a thread only when it needs one.
@@ -53,7 +53,7 @@ def load_app(stopping: c_byte) -> WSGIApplication:
             store.telemetry.flush()
 
     Finalize(None, send_last_counts, exitpriority=0)  # a forked process runs no `atexit` function
-    app = create_app(store, Waiters(store.jobs, lambda: bool(stopping.value)))
+    app = create_app(store, LongPolls(store.jobs, lambda: bool(stopping.value)))
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
         """granian sends a list in one piece, and streams anything else from another thread."""

@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 
 from counterform.api.resources import Status
 from counterform.errors import ERRORS
-from counterform.store.job_record import QUEUES
+from counterform.store.jobs.types import QUEUES
 from counterform.store.telemetry import BUCKET_SECONDS, Series
 
 MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from counterform.api.requests import Paging
 from counterform.errors import CounterformError
-from counterform.store.catalogue import BATCH
-from counterform.store.packs import Shelf
-from counterform.store.slots import Slot, Version
+from counterform.store.catalogue.packs import Shelf
+from counterform.store.catalogue.reader import BATCH
+from counterform.store.catalogue.slots import Slot, Version
 from counterform_services.gateway.routing import Call
 
 _MOST_EXAMINED = 100_000  # for one page, so that a rare filter cannot hold a thread for long

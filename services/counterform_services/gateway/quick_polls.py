@@ -9,11 +9,11 @@ import time
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from counterform.store.telemetry import Telemetry
+from counterform.store import Store
 from counterform_services.gateway.access import Authenticator
+from counterform_services.gateway.long_polls import no_job
 from counterform_services.gateway.refusals import refusal
 from counterform_services.gateway.routes import jobs
-from counterform_services.gateway.waiting import no_job
 
 _ROUTE = next(route for route in jobs.routes if route.handler is jobs.get_job)
 _PATH = re.compile(_ROUTE.path.format(job_id="([0-9a-f]+)"))
@@ -21,7 +21,7 @@ _HEADERS = ("Content-Type", "application/json"), ("Cache-Control", "no-store")
 
 
 def with_quick_polls(
-    app: WSGIApplication, authenticator: Authenticator, telemetry: Telemetry
+    app: WSGIApplication, authenticator: Authenticator, store: Store
 ) -> WSGIApplication:
     """Answer a poll that has no options, and pass every other request on to `app`."""
 
@@ -32,15 +32,15 @@ def with_quick_polls(
         started, status = time.perf_counter(), 200
         try:
             _, job = authenticator.admit(environ, _ROUTE, path[1])
-            if job is None:
+            if not (document := job and store.results.document(job)):
                 raise no_job(path[1])
-            body: Iterable[bytes] = [job.to_json()]
+            body: Iterable[bytes] = [document]
             start_response("200 OK", list(_HEADERS))
         except Exception as error:
-            response = refusal(telemetry, error)
+            response = refusal(store.telemetry, error)
             body, status = response(environ, start_response), response.status_code
         seconds = time.perf_counter() - started
-        telemetry.observe("request_seconds", seconds, _ROUTE.handler.__name__, str(status))
+        store.telemetry.observe("request_seconds", seconds, _ROUTE.handler.__name__, str(status))
         return body
 
     return application

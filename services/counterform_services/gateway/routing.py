@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from counterform.api.requests import Role
 from counterform.api.resources import Key
 from counterform.store import Store
-from counterform.store.job_record import JobRecord
-from counterform_services.gateway.waiting import Waiters
+from counterform.store.jobs.record import JobRecord
+from counterform_services.gateway.long_polls import LongPolls
 
 Given = TypeVar("Given", bound=BaseModel, covariant=True)
 
@@ -21,7 +21,7 @@ class Call(Generic[Given]):
     """A request that has been authenticated and parsed: the argument of a route's handler."""
 
     store: Store
-    waiters: Waiters
+    long_polls: LongPolls
     key: Key
     options: Given
     files: Mapping[str, Any]  # by field name: bytes, or an `Upload` where the route streams it

@@ -8,30 +8,30 @@ from flask import Response, request
 
 from counterform.api.requests import Waiting
 from counterform.errors import CounterformError
+from counterform.store.catalogue.packs import Entry, Shelf
+from counterform.store.catalogue.pictures import THUMBNAIL
+from counterform.store.catalogue.slots import Slot, Version
 from counterform.store.connection import moment
-from counterform.store.job_record import EXTRACT_QUERY
-from counterform.store.packs import Entry, Shelf, sequence_of
-from counterform.store.slots import Version
 from counterform_services.gateway.routing import Call
 from counterform_services.gateway.submitting import submit_write
 
 _THUMBNAILS_AT_ONCE = 16  # they share a queue with searches, which must not wait behind a report
 
 
-def record_of(version: Version) -> dict[str, Any]:
+def record_of(slot: Slot, version: Version) -> dict[str, Any]:
     """The fields of `StoredImage`."""
     return {
         **version.image,
         "page": version.options.get("page"),
         "crop": version.options.get("crop"),
-        "added_at": moment(sequence_of(version.pack)),
+        "added_at": moment(slot.arrived),
     }
 
 
 def original(call: Call[Any], collection: str, shelf: Shelf, id: str) -> Response:
-    entry, version = call.store.catalogue.original(collection, shelf, id)
+    data, version = call.store.catalogue.original(collection, shelf, id)
     media_type = version.image["media_type"]
-    response = Response(entry.data, content_type=media_type)
+    response = Response(data, content_type=media_type)
     # An SVG or a PDF can hold scripts, which must never run as this site.
     extension = mimetypes.guess_extension(media_type) or ""
     response.headers["Content-Disposition"] = f'attachment; filename="logo{extension}"'
@@ -64,19 +64,18 @@ def thumbnails(
     for start in range(0, len(ids), _THUMBNAILS_AT_ONCE):
         jobs = {}
         for id in ids[start : start + _THUMBNAILS_AT_ONCE]:
-            if png := store.thumbnails.get(versions[id].pack, id):
+            if png := store.pictures.get(versions[id].pack, id, THUMBNAIL):
                 found[id] = png
             else:
                 jobs[id] = store.jobs.create(
                     "thumbnail",
-                    [EXTRACT_QUERY],
                     collection=collection,
                     parameters={"shelf": shelf, "id": id},
                 )
         for id, job in jobs.items():
-            if error := call.waiters.wait_for_drawing(job).json("error"):
-                found[id] = CounterformError(error["code"], error["detail"])
-            elif png := store.thumbnails.get(versions[id].pack, id):
+            if error := call.long_polls.wait_for_drawing(job).failure():
+                found[id] = error
+            elif png := store.pictures.get(versions[id].pack, id, THUMBNAIL):
                 found[id] = png
             else:
                 raise CounterformError("unavailable", "No extractor has drawn the picture yet.", 1)
@@ -88,7 +87,7 @@ def erase(call: Call[Waiting], type: str, collection: str, shelf: Shelf, id: str
 
     def might_exist() -> None:
         # A write that is still waiting may be about to create it.
-        if catalogue.earliest_open_write(collection) is None:
+        if not catalogue.has_open_writes(collection):
             if shelf == "collection":
                 catalogue.require(collection)
             else:

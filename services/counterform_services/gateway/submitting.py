@@ -1,7 +1,7 @@
 """Accepting jobs. A caller hears 202 only once the job and its files are on record."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -11,12 +11,13 @@ from flask import Response, request
 from redis import RedisError
 
 from counterform.api.jobs import Written
-from counterform.api.requests import Waiting
+from counterform.api.requests import ImportRequest, Waiting
 from counterform.errors import CounterformError
+from counterform.store.catalogue.packs import Entry, Pack, Shelf
 from counterform.store.connection import as_outage
-from counterform.store.job_record import EXTRACT, EXTRACT_BULK, JobRecord, LeaseLost
-from counterform.store.jobs import Idempotency, new_job_id
-from counterform.store.packs import Entry, Pack, Shelf
+from counterform.store.jobs.lifecycle import Idempotency
+from counterform.store.jobs.record import JobRecord, LeaseLost, new_job_id
+from counterform_services.gateway.long_polls import no_job
 from counterform_services.gateway.routing import Call
 from counterform_services.runtime.logs import log
 
@@ -26,7 +27,6 @@ MAX_IDEMPOTENCY_KEY_LENGTH = 255
 def submit_reading(
     call: Call[Waiting],
     type: str,
-    queues: Sequence[str],
     collection: str | None = None,
     precondition: Callable[[], object] = lambda: None,
 ) -> Response:
@@ -37,7 +37,6 @@ def submit_reading(
         job_id = new_job_id()
         job = call.store.jobs.create(
             type,
-            queues,
             id=job_id,
             owner=call.key.id,
             collection=collection,
@@ -61,27 +60,24 @@ def submit_write(
     idempotency = identify(call, call.files)
     job = _repeat_or_check(call, idempotency, precondition) or jobs.create(
         type,
-        [EXTRACT],
         owner=call.key.id,
         collection=collection,
         parameters={"id": entry.id},
-        ordered=True,
-        uploading=True,
         idempotency=idempotency,
     )
-    if not (job.ended or job.text("stored")):
+    if not (job.ended or job.stored):
         # A retry keeps the id that the server chose for its first attempt.
-        entry = replace(entry, id=job.json("parameters")["id"])
+        entry = replace(entry, id=job.parameters["id"])
         with _abandoned_on_failure(call, job):
-            pack = call.store.packs.write(Pack(job.text("pack"), collection, shelf, [entry]))
+            pack = call.store.packs.write(Pack(job.pack, collection, shelf, [entry]))
         jobs.stored(job, pack)
     return accepted(call, job)
 
 
-def submit_import(call: Call[Waiting], collection: str) -> Response:
+def submit_import(call: Call[ImportRequest], collection: str) -> Response:
     """The archive comes first: an import takes its place among writes once it has arrived."""
     store, archive, job_id = call.store, call.files["archive"], new_job_id()
-    store.jobs.require_room("import", [EXTRACT_BULK])
+    store.jobs.require_room("import")
     store.uploads.stage_archive(
         job_id, archive, archive.promised_bytes, store.settings.max_archive_bytes
     )
@@ -89,16 +85,17 @@ def submit_import(call: Call[Waiting], collection: str) -> Response:
         store.uploads.stage_sheet(job_id, sheet)
     job = store.jobs.create(
         "import",
-        [EXTRACT_BULK],
         id=job_id,
         owner=call.key.id,
         collection=collection,
-        parameters={"size_bytes": archive.size_bytes, "has_csv": bool(sheet)},
-        ordered=True,
-        uploading=True,
+        parameters={
+            "size_bytes": archive.size_bytes,
+            "has_csv": bool(sheet),
+            "replace": call.options.replace,
+        },
         idempotency=identify(call, {"archive": archive.digest.digest(), "csv": sheet}),
     )
-    if not (job.ended or job.text("stored")):
+    if not (job.ended or job.stored):
         with _abandoned_on_failure(call, job):
             store.uploads.keep_receipt(job)
         store.jobs.stored(job)
@@ -110,24 +107,21 @@ def write_now(call: Call[Any], type: str, collection: str, shelf: Shelf, entry: 
     store = call.store
     job = store.jobs.create(
         type,
-        [EXTRACT],
         collection=collection,
         parameters={"id": entry.id},
-        ordered=True,
-        uploading=True,
     )
-    pack = Pack(job.text("pack"), collection, shelf, [entry])
+    pack = Pack(job.pack, collection, shelf, [entry])
     with _abandoned_on_failure(call, job):
         store.packs.write(pack)
     try:
-        store.ledger.apply(pack, {}, job)
+        store.writer.apply(pack, {}, job)
     except LeaseLost:
         raise CounterformError("unavailable", "The write was interrupted. Try again.", 1) from None
     if shelf == "logos" and store.catalogue.watch_revision(collection):
-        store.jobs.stored(job)  # new metadata may pass a watch's filter, which an extractor checks
+        store.jobs.stored(job)  # an extractor checks the new metadata against the watches' filters
     else:
         result = Written(collection=collection, id=entry.id)
-        store.jobs.finish(job, "succeeded", result.model_dump_json())
+        store.jobs.succeed(job, result.model_dump_json().encode())
 
 
 @contextmanager
@@ -179,14 +173,16 @@ def _repeat_or_check(
 def accepted(call: Call[Waiting], job: JobRecord) -> Response:
     log.info("job accepted", job_id=job.id, type=job.type, collection=job.collection or None)
     try:
-        job = call.waiters.wait(job, call.options.wait)
+        job = call.long_polls.wait(job, call.options.wait)
     except Exception as error:  # the job stands, so its caller must learn its id
         if not as_outage(error):
             raise
-    response = job_response(job, 200 if job.ended and call.options.wait else 202)
+    response = job_response(call, job, 200 if job.ended and call.options.wait else 202)
     response.headers["Location"] = f"{request.script_root}/v1/jobs/{job.id}"
     return response
 
 
-def job_response(job: JobRecord, status: int = 200) -> Response:
-    return Response(job.to_json(), status, content_type="application/json")
+def job_response(call: Call[Any], job: JobRecord, status: int = 200) -> Response:
+    if document := call.store.results.document(job):
+        return Response(document, status, content_type="application/json")
+    raise no_job(job.id)

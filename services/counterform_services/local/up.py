@@ -24,7 +24,7 @@ from counterform_services.local.runtime import point_to, publish, withdraw
 from counterform_services.local.stores import settings_from
 from counterform_services.local.supervisor import Supervisor, say
 
-WARM_UP = [sys.executable, "-c", "from counterform.matching import warm_up; warm_up()"]
+WARM_UP = [sys.executable, "-c", "from counterform.index.warmup import warm_up; warm_up()"]
 SERVICES = {
     name: [sys.executable, "-m", f"counterform_services.{name}"]
     for name in ("gateway", "extractor", "matcher", "sweeper")

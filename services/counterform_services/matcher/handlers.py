@@ -5,13 +5,13 @@ from typing import Any
 
 from counterform.api.jobs import Duplicates, SearchResult, Written
 from counterform.api.requests import DuplicatesRequest, SearchRequest
-from counterform.description import Description
 from counterform.filters import Filter, unknown_fields
 from counterform.index import Index
-from counterform.matching import Query, compare
-from counterform.store.alerts import StandingSearch
-from counterform.store.catalogue import BATCH
+from counterform.query import Query
+from counterform.store.catalogue.reader import BATCH
+from counterform.store.jobs.types import EXTRACT_QUERY
 from counterform_services.matcher.replicas import Replicas
+from counterform_services.runtime import watch_checks
 from counterform_services.runtime.work import Handlers, Work
 
 
@@ -23,49 +23,58 @@ def for_long_jobs(replicas: Replicas) -> Handlers:
     return {"duplicates": partial(duplicates, replicas), "watch": partial(look_back, replicas)}
 
 
-def search(replicas: Replicas, work: Work) -> SearchResult:
-    request = SearchRequest.model_validate(work.parameters)
-    query = Query.from_bytes(work.job.inputs["query"])
-    with replicas.current(work.job.collection, work.beat) as index:
+def search(replicas: Replicas, work: Work) -> SearchResult | None:
+    """The second stage of a search: rank the collection by the query that an extractor made."""
+    store, job = work.store, work.job
+    request = SearchRequest.model_validate(job.parameters)
+    query = Query.from_bytes(job.inputs["query"])
+    with replicas.current(job.collection, query.keys, work.beat) as index:
         matches = index.rank(
             query, limit=request.limit, min_score=request.min_score, filter=request.filter
         )
-        return SearchResult(matches=matches, **_coverage(index, request.filter))
+        coverage = _coverage(index, request.filter)
+    if not set(query.keys) <= set(store.catalogue.signals(job.collection).in_use):
+        # The collection has switched over since, so the index may lack what the query reads.
+        store.jobs.hand_over(job, EXTRACT_QUERY)
+        return None
+    return SearchResult(matches=matches, **coverage)
 
 
 def duplicates(replicas: Replicas, work: Work) -> Duplicates:
-    request = DuplicatesRequest.model_validate(work.parameters)
-    with replicas.current(work.job.collection, work.beat) as index:
+    store, job = work.store, work.job
+    request = DuplicatesRequest.model_validate(job.parameters)
+    keys = store.catalogue.signals(job.collection).in_use
+    with replicas.current(job.collection, keys, work.beat) as index:
         groups = index.duplicates(
             min_score=request.min_score,
             filter=request.filter,
             progress=lambda done, total: work.report(done=done, total=total),
         )
-        work.store.jobs.renew(work.job, done=len(index), total=len(index))
+        store.jobs.renew(job, done=len(index), total=len(index))
         return Duplicates(groups=groups, **_coverage(index, request.filter))
 
 
-def _coverage(index: Index, filter: Filter | None) -> dict[str, Any]:
-    unknown = unknown_fields(filter, index.fields()) if filter else []
-    return {"searched": index.count(filter), "unknown_fields": unknown}
-
-
 def look_back(replicas: Replicas, work: Work) -> Written:
-    """Check a new watch against the logos that were committed before it was."""
-    store, collection, name = work.store, work.job.collection, work.parameters["id"]
-    for watch in StandingSearch.among(store.catalogue.described(collection, "watches", [name])):
-        query = Query.from_bytes(watch.query)
-        with replicas.current(collection, work.beat) as index:
-            matches = index.rank(query, limit=None, min_score=watch.min_score, filter=watch.filter)
-        for start in range(0, len(matches), BATCH):
+    """The second stage of setting a watch: check it against the logos committed before it."""
+    store, collection, name = work.store, work.job.collection, work.job.parameters["id"]
+    keys = store.catalogue.signals(collection).in_use
+    [record] = store.catalogue.records(collection, "watches", [name], keys)
+    watch_checks.check_alerted_logos(work, collection, watch=name)
+    if record.slot.stored:
+        watch = watch_checks.StandingSearch(record, keys)
+        with replicas.current(collection, keys, work.beat) as index:
+            found = index.rank(
+                watch.query, limit=None, min_score=watch.min_score, filter=watch.filter
+            )
+        for start in range(0, len(found), BATCH):
             work.report()
             work.require_memory()
-            ids = [match.id for match in matches[start : start + BATCH]]
-            for logo in store.catalogue.described(collection, "logos", ids):
-                if logo.description and watch.covers(logo):
-                    # The logo may have been replaced since the search.
-                    comparison = compare(query, Description.from_bytes(logo.description))
-                    if comparison.score >= watch.min_score:
-                        store.alerts.raise_alert(collection, watch, logo, comparison)
-    store.alerts.prune(collection, "watches", [name])
+            ids = [match.id for match in found[start : start + BATCH]]
+            watch_checks.check_logos(work, collection, ids, watch=name)
     return Written(collection=collection, id=name)
+
+
+def _coverage(index: Index, filter: Filter | None) -> dict[str, Any]:
+    """The fields of `api.jobs.Filtered`."""
+    unknown = unknown_fields(filter, index.fields()) if filter else []
+    return {"searched": index.count(filter), "unknown_fields": unknown}

@@ -6,11 +6,11 @@ import threading
 from counterform.api.resources import Worker
 from counterform.settings import Settings
 from counterform.store import Store
-from counterform.store.job_record import MATCH, MATCH_BULK
+from counterform.store.jobs.types import MATCH, MATCH_BULK
 from counterform_services.runtime.background import repeat, repeat_in_thread
 from counterform_services.runtime.broker import Broker
 from counterform_services.runtime.pool import run_pool
-from counterform_services.runtime.starting import run_service
+from counterform_services.runtime.startup import run_service
 from counterform_services.runtime.work import outlast_outage
 from counterform_services.runtime.worker import BACKGROUND_NICENESS, serve_jobs
 
@@ -21,7 +21,7 @@ def main() -> None:
 
 def serve(settings: Settings) -> None:
     # Numeric code loads only now, once the settings are known to be right.
-    from counterform.matching import warm_up
+    from counterform.index.warmup import warm_up
     from counterform_services.matcher import handlers
     from counterform_services.matcher.replicas import Replicas
 

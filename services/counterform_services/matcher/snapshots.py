@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from counterform.errors import CounterformError
 from counterform.index import Index
-from counterform.store.changes import order_of
+from counterform.store.catalogue.changes import order_of
 
 
 class Snapshots:

@@ -18,8 +18,8 @@ from counterform.store.connection import (
     PrimaryTlsConnection,
     tls_options,
 )
-from counterform.store.job_record import Message
-from counterform.store.jobs import BROKER_PREFIX
+from counterform.store.jobs.record import Message
+from counterform.store.jobs.types import BROKER_PREFIX
 from counterform_services.runtime.logs import log
 
 _TASK = "counterform.run"

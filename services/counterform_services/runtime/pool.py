@@ -21,7 +21,7 @@ from counterform.errors import CounterformError
 from counterform.settings import Settings
 from counterform_services.runtime.background import die_with_parent
 from counterform_services.runtime.logs import log
-from counterform_services.runtime.starting import open_store
+from counterform_services.runtime.startup import open_store
 
 Role = Callable[[str], None]  # what a process does, given its name
 

@@ -4,7 +4,7 @@ import signal
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 import orjson
 from pydantic import BaseModel
@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from counterform.errors import CounterformError
 from counterform.store import Store
 from counterform.store.connection import as_outage
-from counterform.store.job_record import JobRecord, LeaseLost, Message, Tally
-from counterform.store.jobs import WORK_BELOW_MEMORY_SHARE
+from counterform.store.jobs.lifecycle import WORK_BELOW_MEMORY_SHARE
+from counterform.store.jobs.record import JobRecord, LeaseLost, Message, Tally
 from counterform_services.runtime.background import repeat_in_thread
 from counterform_services.runtime.logs import log
 
@@ -30,7 +30,6 @@ class Work:
     def __init__(self, store: Store, job: JobRecord, stall_seconds: float) -> None:
         self.store = store
         self.job = job
-        self.parameters: dict[str, Any] = job.json("parameters")
         self._stall_seconds = stall_seconds
         self._reported_at = time.monotonic()
 
@@ -60,12 +59,20 @@ class OutOfRoom(CounterformError):
     """Ends its job, unlike other 503s, because waiting would not help."""
 
 
+class ResultObject(NamedTuple):
+    """A result that its handler has put in the bucket."""
+
+    name: str
+
+
 # A result, a child's tally, or None when the handler has passed the job on.
-Outcome = BaseModel | Tally | None
+Outcome = BaseModel | ResultObject | Tally | None
 Handlers = Mapping[str, Callable[[Work], Outcome]]
 
 
 class Runner:
+    """Runs the jobs of one worker process. With `stall_seconds`, a stuck job ends the process."""
+
     def __init__(
         self, store: Store, name: str, handlers: Handlers, stall_seconds: float = 0
     ) -> None:
@@ -101,7 +108,7 @@ class Runner:
         telemetry.count("stages", job.type, outcome, code)
         log.info(
             f"job {outcome}",
-            job_id=job.text("parent") or job.id,
+            job_id=job.parent or job.id,
             type=job.type,
             queue=message.queue,
             seconds=round(seconds, 4),
@@ -122,23 +129,24 @@ class Runner:
                 outlast_outage(lambda: jobs.release(job))
                 return "postponed", outage.code
             failure = explained(error, job)
-            problem = failure.problem().model_dump_json()
-            finished = outlast_outage(lambda: jobs.finish(job, "failed", problem))
+            finished = outlast_outage(lambda: jobs.fail(job, failure))
             return "failed" if finished else "dropped", failure.code
         if outcome is None:
             return "passed on", ""
-        result = (
-            orjson.dumps(outcome.for_script())
-            if isinstance(outcome, Tally)
-            else outcome.model_dump_json()
-        )
-        finished = outlast_outage(lambda: jobs.finish(job, "succeeded", result))
+        result, name = b"", ""
+        if isinstance(outcome, ResultObject):
+            name = outcome.name
+        elif isinstance(outcome, Tally):
+            result = orjson.dumps(outcome.for_script())
+        else:
+            result = outcome.model_dump_json().encode()
+        finished = outlast_outage(lambda: jobs.succeed(job, result, name))
         return "succeeded" if finished else "dropped", ""
 
     def _handle(self, work: Work) -> Outcome:
         job = work.job
         # A death that is pinned on one file counts against that file, not against the job.
-        if job.number("attempts") - job.strikes.total() > MAX_ATTEMPTS:
+        if job.attempts - job.strikes_by_file.total() > MAX_ATTEMPTS:
             raise crashed(job)
         work.beat()
         try:
@@ -150,18 +158,20 @@ class Runner:
 
 def crashed(job: JobRecord, suspect: str = "") -> CounterformError:
     """Why the job's worker last died, or why it died on the file `suspect`."""
-    cause = job.text(f"cause{suspect}") or "stopped answering"
+    cause = job.causes.get(suspect) or "stopped answering"
     return CounterformError("worker_crashed", f"It was tried several times. The worker {cause}.")
 
 
 def explained(error: Exception, job: JobRecord) -> CounterformError:
+    """The error as a caller may see it. One that we did not foresee is logged in full."""
     if isinstance(error, CounterformError):
         return error
-    log.error("unexpected error", job_id=job.text("parent") or job.id, exc_info=error)
+    log.error("unexpected error", job_id=job.parent or job.id, exc_info=error)
     return CounterformError("internal_error", f"{type(error).__name__}; the worker's log has more.")
 
 
 def outlast_outage(call: Callable[[], Value]) -> Value:
+    """Call again and again for as long as Redis or the object store is away."""
     while True:
         try:
             return call()

@@ -11,8 +11,8 @@ from standardwebhooks import Webhook as Signer
 
 from counterform.api.resources import NewWebhook
 from counterform.store import Store
+from counterform.store.admin.webhooks import Delivery
 from counterform.store.connection import as_outage, moment
-from counterform.store.webhooks import Delivery
 from counterform_services.runtime.logs import log
 
 # About 22 hours in all, so that a job is still there for the last try.
@@ -21,7 +21,7 @@ _TIMEOUT_SECONDS = 10
 _SENDERS = 4  # for each webhook
 
 
-class Courier:
+class WebhookSender:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._http = urllib3.PoolManager(
@@ -70,20 +70,18 @@ class Courier:
             log.warning(f"delivery {outcome}", webhook=webhook.id, cause=trouble)
 
     def _body(self, delivery: Delivery) -> bytes | None:
-        """None if the job has expired or the alert's logo was erased."""
-        if delivery.event == "job.finished":
-            [job] = self._store.jobs.get([delivery.subject])
-            data: object = job and orjson.Fragment(job.to_json())
-        else:
-            alerts = self._store.alerts.get(delivery.collection, [delivery.subject])
-            data = alerts and {
-                "collection": delivery.collection,
-                **alerts[0].model_dump(mode="json"),
-            }
+        """None if the job or the alert is no longer there."""
+        store, data = self._store, None
+        if delivery.event == "alert.raised":
+            for alert in store.alerts.get(delivery.collection, [delivery.subject]):
+                fields = alert.resource().model_dump(mode="json")
+                data = orjson.dumps({"collection": delivery.collection, **fields})
+        elif job := store.jobs.get(delivery.subject):
+            data = store.results.document(job)
         if not data:
             return None
         event = {"type": delivery.event, "timestamp": moment(int(delivery.microseconds))}
-        return orjson.dumps({**event, "data": data}, option=orjson.OPT_UTC_Z)
+        return orjson.dumps({**event, "data": orjson.Fragment(data)}, option=orjson.OPT_UTC_Z)
 
     def _post(self, webhook: NewWebhook, delivery: Delivery, body: bytes) -> str | None:
         """What went wrong, if anything. It never names the URL, which may hold a secret."""

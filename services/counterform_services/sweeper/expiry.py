@@ -1,9 +1,9 @@
-"""Removing what is no longer needed: ended jobs' uploads, and the records of old erases."""
+"""Removing what is no longer needed: ended jobs' uploads, and tombstones."""
 
 import time
 
 from counterform.store import Store, recovery
-from counterform.store.packs import pack_name
+from counterform.store.catalogue.packs import pack_name
 
 # An upload is stored just before its job is recorded.
 _UNCLAIMED_SECONDS = 300
@@ -24,10 +24,12 @@ class Expiry:
         self._sequence, self._spent_uploads = 0, []
         if store.state.phase() != "ready":
             return
-        before = min(pack_name(sequence), store.tidier.earliest_unsettled() or pack_name(sequence))
-        if spent or store.ledger.has_remains(before):
+        before = min(
+            pack_name(sequence), store.compactor.earliest_unsettled() or pack_name(sequence)
+        )
+        if spent or store.writer.has_tombstones(before):
             recovery.raise_horizon(store, sequence)
-            store.ledger.drop_remains(before)
+            store.writer.drop_tombstones(before)
             for name in spent:
                 store.bucket.remove(name)
         found = self._find_spent_uploads()
@@ -35,7 +37,7 @@ class Expiry:
 
     def _find_spent_uploads(self) -> list[str]:
         uploads = list(self._store.uploads.all())
-        jobs = self._store.jobs.get([job_id for job_id, _ in uploads])
+        jobs = self._store.results.find([job_id for job_id, _ in uploads])
         now, spent, unclaimed = time.monotonic(), [], {}
         for (_, name), job in zip(uploads, jobs, strict=True):
             if job is None:

@@ -13,8 +13,9 @@ from counterform.settings import Settings
 from counterform.store import recovery
 from counterform_services.runtime.background import repeat_in_thread
 from counterform_services.runtime.logs import log
-from counterform_services.runtime.starting import open_store, run_service
-from counterform_services.sweeper.deliveries import Courier
+from counterform_services.runtime.startup import open_store, run_service
+from counterform_services.sweeper.backfills import BackfillStarter
+from counterform_services.sweeper.deliveries import WebhookSender
 from counterform_services.sweeper.expiry import Expiry
 
 
@@ -35,9 +36,12 @@ def serve(settings: Settings) -> None:
             store.telemetry.count("resent", message.queue)
             log.info("job sent again", job_id=message.job_id.partition(".")[0], queue=message.queue)
 
-    def tidy() -> None:
+    def compact() -> None:
         if store.state.phase() == "ready":
-            store.tidier.tidy(store.tidier.untidy())
+            store.compactor.compact(store.compactor.dirty_packs())
+
+    def remove_expired_jobs() -> None:
+        store.results.remove_expired(settings.job_retention_seconds)
 
     def report() -> None:
         store.telemetry.flush(Worker(name=name, service="sweeper", queues=[]))
@@ -46,9 +50,12 @@ def serve(settings: Settings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     repeat_in_thread(check_redis, 0.25)
     repeat_in_thread(send_again, min(1, settings.lease_seconds / 4))
-    repeat_in_thread(tidy, 0.5)
+    repeat_in_thread(compact, 0.5)
+    repeat_in_thread(BackfillStarter(store).start_backfills, 1)
+    repeat_in_thread(store.results.archive_overflow, 0.5)
+    repeat_in_thread(remove_expired_jobs, min(60, settings.job_retention_seconds))
     repeat_in_thread(Expiry(store).expire, 3)
-    repeat_in_thread(Courier(store).dispatch, 0.25)
+    repeat_in_thread(WebhookSender(store).dispatch, 0.25)
     repeat_in_thread(report, 1)
     stop.wait()
     with suppress(RedisError):

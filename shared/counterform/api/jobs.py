@@ -5,7 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from counterform.api.resources import Page
+from counterform.api.resources import Page, Progress
 from counterform.errors import Problem
 from counterform.filters import UnknownField
 from counterform.results import Comparison, Match, Segmentation
@@ -13,11 +13,6 @@ from counterform.results import Comparison, Match, Segmentation
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled"]
 ENDED: frozenset[JobStatus] = frozenset({"succeeded", "failed", "canceled"})
 LISTED_FAILURES = 1000
-
-
-class Progress(BaseModel):
-    done: int
-    total: int | None = Field(description="Null until it is known.")
 
 
 class Written(BaseModel):
@@ -29,6 +24,15 @@ class Written(BaseModel):
 
 class ErasedCollection(BaseModel):
     collection: str
+
+
+class ConfiguredCollection(BaseModel):
+    collection: str
+    signals: list[str] = Field(description="Those that its searches now use.")
+    failed: int = Field(
+        description="Logos that a new signal could not describe, and that stay without it. "
+        "`GET /v1/jobs/{id}/failures` lists them."
+    )
 
 
 class Filtered(BaseModel):
@@ -86,6 +90,7 @@ AnyResult = (
     | Preview
     | Duplicates
     | Written
+    | ConfiguredCollection
     | ErasedCollection
 )
 
@@ -94,7 +99,7 @@ class Job(BaseModel, Generic[Result]):
     id: str
     type: str = Field(
         description="add, erase, erase_collection, import, search, segmentation, preview, "
-        "comparison, duplicates, watch, unwatch or rebuild."
+        "comparison, duplicates, watch, unwatch, configure, backfill or rebuild."
     )
     collection: str | None
     status: JobStatus

@@ -15,6 +15,7 @@ from counterform.options import (
     Options,
     Score,
     SearchOptions,
+    SignalOptions,
 )
 
 MAX_WAIT_SECONDS = 60
@@ -47,6 +48,10 @@ class Paging(Options):
 
 class AddRequest(ImageOptions, Waiting):
     metadata: Metadata = Field(default_factory=dict, description="A JSON object of your own.")
+
+
+class ConfigureRequest(SignalOptions, Waiting):
+    """Without `signals`, a new collection gets the default ones and any other keeps its own."""
 
 
 class ImportRequest(Waiting):
@@ -105,6 +110,14 @@ class AlertListRequest(Paging):
 
 class DismissRequest(Options):
     dismissed: bool = True
+
+
+class DeleteJobRequest(Options):
+    forget: bool = Field(
+        False,
+        description="Delete the record of a write that has ended. Without this that is refused, "
+        "so that a cancel which comes too late is not taken for one that worked.",
+    )
 
 
 class JobsRequest(Waiting):

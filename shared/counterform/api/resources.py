@@ -17,9 +17,24 @@ class Page(BaseModel):
     )
 
 
+class Progress(BaseModel):
+    done: int
+    total: int | None = Field(description="Null until it is known.")
+
+
+class Backfill(BaseModel):
+    """A change of a collection's signals that is under way."""
+
+    signals: list[str] = Field(description="Those that it will have once it has switched over.")
+    job_id: str | None = Field(description="Null until a job has been started.")
+    progress: Progress = Field(description="In logos and watches.")
+
+
 class Collection(BaseModel):
     name: str
     count: int = Field(description="How many logos it holds.")
+    signals: list[str] = Field(description="The kinds of evidence that its searches use.")
+    backfill: Backfill | None
 
 
 class CollectionList(BaseModel):
@@ -36,7 +51,7 @@ class StoredImage(BaseModel):
     region: Box = Field(description="Where the mark lies, `[x, y, w, h]`; the thumbnail shows it.")
     page: int | None
     crop: Box | None
-    added_at: datetime = Field(description="When this image was accepted.")
+    added_at: datetime = Field(description="When this image was first accepted under this id.")
 
 
 class Logo(StoredImage):
@@ -64,6 +79,7 @@ class Alert(BaseModel):
     watch: str
     logo_id: str
     score: float
+    scores: dict[str, float | None] = Field(default_factory=dict, description="By signal.")
     dismissed: bool
     explanation: Explanation = Field(description="The watch's image is the query.")
     raised_at: datetime

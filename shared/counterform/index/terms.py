@@ -18,9 +18,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from counterform import filters
+from counterform.arrays import Positions, Ragged, group, owners, pack, starts_of
 from counterform.filters import Condition, Filter, Scalar, Test
-from counterform.index.ragged import Ragged, group, owners, pack, starts_of
-from counterform.methods.base import Positions
 
 Mask = NDArray[np.bool_]
 

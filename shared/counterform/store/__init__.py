@@ -1,26 +1,34 @@
-"""Everything that the services keep: originals in the bucket, and the rest in Redis."""
+"""Everything that the services keep. The bucket has all that users gave; Redis is rebuilt from it.
+
+`catalogue/` is what collections hold, `alerts.py` what their watches have found, `jobs/` the work
+in progress, and `admin/` the keys and webhooks. `state.py` and `recovery.py` decide whether Redis
+can be believed. docs/storage.md lists every object and key. Start with `catalogue/packs.py`.
+"""
 
 from collections.abc import Callable
 
 from counterform.settings import Settings
+from counterform.signals import registry
+from counterform.store.admin.documents import Documents
+from counterform.store.admin.keys import Keys
+from counterform.store.admin.webhooks import Webhooks
 from counterform.store.alerts import Alerts
 from counterform.store.bucket import Bucket
-from counterform.store.catalogue import Catalogue
-from counterform.store.changes import ChangeLog
+from counterform.store.catalogue.backfills import Backfills
+from counterform.store.catalogue.changes import ChangeLog
+from counterform.store.catalogue.compaction import Compactor
+from counterform.store.catalogue.descriptions import Descriptions
+from counterform.store.catalogue.packs import Packs
+from counterform.store.catalogue.pictures import Pictures
+from counterform.store.catalogue.reader import Catalogue
+from counterform.store.catalogue.writer import CatalogueWriter
 from counterform.store.connection import connect
-from counterform.store.documents import Documents
-from counterform.store.job_record import Message
-from counterform.store.jobs import Jobs
-from counterform.store.keys import Keys
-from counterform.store.ledger import Ledger
-from counterform.store.packs import Packs
-from counterform.store.prepared import Prepared
+from counterform.store.jobs.lifecycle import Jobs
+from counterform.store.jobs.record import Message
+from counterform.store.jobs.results import Results
+from counterform.store.jobs.uploads import Uploads
 from counterform.store.state import State
 from counterform.store.telemetry import Telemetry
-from counterform.store.thumbnails import Thumbnails
-from counterform.store.tidying import Tidier
-from counterform.store.uploads import Uploads
-from counterform.store.webhooks import Webhooks
 
 
 class Store:
@@ -31,19 +39,25 @@ class Store:
 
     def __init__(self, settings: Settings, send: Callable[[Message], None]) -> None:
         self.settings = settings
-        self.redis = connect(settings)
-        self.bucket = Bucket(settings)
-        self.packs = Packs(self.bucket)
-        self.uploads = Uploads(self.bucket)
-        self.state = State(self.redis)
-        self.jobs = Jobs(self.redis, settings, send)
-        self.catalogue = Catalogue(self.redis, self.packs)
-        self.ledger = Ledger(self.redis, self.packs)
-        self.tidier = Tidier(self.redis, self.packs)
-        self.thumbnails = Thumbnails(self.redis)
-        self.prepared = Prepared(self.redis)
-        self.changes = ChangeLog(self.redis)
-        self.alerts = Alerts(self.redis, self.catalogue)
-        self.keys = Keys(Documents(self.redis, self.bucket, "keys"))
-        self.webhooks = Webhooks(self.redis, Documents(self.redis, self.bucket, "webhooks"))
-        self.telemetry = Telemetry(self.redis, settings.ready_file)
+        self.redis = redis = connect(settings)
+        self.bucket = bucket = Bucket(settings)
+        self.state = State(redis)
+        self.telemetry = Telemetry(redis, settings.ready_file)
+
+        signals = registry.newest_keys(settings.signals.split(",") if settings.signals else None)
+        self.packs = Packs(bucket)
+        self.descriptions = Descriptions(bucket)
+        self.pictures = Pictures(bucket)
+        self.catalogue = Catalogue(redis, self.packs, signals)
+        self.writer = CatalogueWriter(redis, self.packs, signals)
+        self.compactor = Compactor(redis, self.packs, self.descriptions, self.pictures)
+        self.backfills = Backfills(redis, self.catalogue)
+        self.changes = ChangeLog(redis)
+        self.alerts = Alerts(redis, self.catalogue, self.writer)
+
+        self.uploads = Uploads(bucket)
+        self.results = Results(redis, bucket)
+        self.jobs = Jobs(redis, self.results, settings, send)
+
+        self.keys = Keys(Documents(redis, bucket, "keys"))
+        self.webhooks = Webhooks(redis, Documents(redis, bucket, "webhooks"))

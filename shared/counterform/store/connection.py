@@ -1,8 +1,6 @@
-"""The connection to Redis, its scripts, and what its failures mean to a caller."""
+"""The connection to Redis, and what its failures mean to a caller."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from importlib.resources import files
 from typing import Any
 
 import redis
@@ -12,10 +10,10 @@ from redis.retry import Retry
 
 from counterform.errors import CounterformError
 from counterform.settings import Settings
+from counterform.store import scripts
 
 # redis-py types each reply as "a value or an awaitable", which no caller can use unchecked.
 Redis = Any
-Operation = Callable[..., Any]
 
 TIMEOUT_SECONDS = 5
 _REPLICA_ERRORS = (redis.ReadOnlyError, MasterDownError)
@@ -51,7 +49,7 @@ def connect(settings: Settings) -> Redis:
     one last checked against the bucket as unchecked, so no command can reach a Redis that may have
     lost data before it is marked. A replica refuses the script, and so is never connected to.
     """
-    notice_restart = _source("state")
+    notice_restart = scripts.source("state")
     tls = tls_options(settings)
     base: Any = PrimaryTlsConnection if tls else PrimaryConnection
     latest_run_id = None  # Redis's name for the server process that the newest connection reached
@@ -93,24 +91,6 @@ def tls_options(settings: Settings) -> dict[str, Any]:
         return {}
     authority = settings.redis_ca_file and str(settings.redis_ca_file)
     return {"ssl_cert_reqs": "required", "ssl_check_hostname": True, "ssl_ca_certs": authority}
-
-
-def script(client: Redis, name: str) -> Operation:
-    """`scripts/NAME.lua` as a function of an operation's name and its arguments."""
-    registered = client.register_script(_source(name))
-    return lambda *arguments: registered(args=arguments)
-
-
-def _source(name: str) -> str:
-    folder = files("counterform.store") / "scripts"
-    return "\n".join(
-        [
-            "#!lua flags=allow-oom",  # accepted work must be able to finish in a full Redis
-            (folder / "common.lua").read_text(encoding="utf-8"),
-            (folder / f"{name}.lua").read_text(encoding="utf-8"),
-            "return operations[ARGV[1]](unpack(ARGV, 2))",
-        ]
-    )
 
 
 def moment(microseconds: int | bytes) -> datetime:

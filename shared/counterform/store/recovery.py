@@ -1,4 +1,8 @@
-"""Comparing Redis with the bucket after a restart, so that a loss never passes unnoticed."""
+"""Comparing Redis with the bucket after a restart, so that a loss never passes unnoticed.
+
+Redis refuses all work from when it restarts until `check` has passed it. If the bucket holds writes
+that it lacks, `check` starts a rebuild, and Redis is "restoring" until that job ends.
+"""
 
 import secrets
 from collections.abc import Iterator
@@ -10,10 +14,10 @@ from redis.exceptions import LockError
 
 from counterform.errors import CounterformError
 from counterform.store import Store
-from counterform.store.job_record import EXTRACT_BULK, JobRecord
-from counterform.store.jobs import new_job_id
-from counterform.store.packs import pack_name, sequence_of
-from counterform.versions import FEATURES_VERSION, STORE_FORMAT
+from counterform.store.catalogue.packs import pack_name, sequence_of
+from counterform.store.jobs.record import JobRecord, new_job_id
+from counterform.store.migration import migrate_redis
+from counterform.versions import STORE_FORMAT, require_readable
 
 STAMP = "counterform.json"
 _LOCK = "cf-recovery"  # outside the keys that a wipe removes
@@ -27,6 +31,7 @@ class Stamp(BaseModel):
     # Erases and archives from before this sequence may be gone from the bucket. A Redis that has
     # not reached it cannot be brought up to date by replaying later packs.
     horizon: int = 0
+    upgraded: int = 0  # the sequence at which it left store format 1, if it ever had that
 
 
 def check(store: Store, *, afresh: bool = False) -> str | None:
@@ -48,10 +53,10 @@ def check(store: Store, *, afresh: bool = False) -> str | None:
             finding, after = "Redis is empty or too far behind the bucket", 0
             _wipe(store)
             state = {}
-        elif int(state["features"]) < FEATURES_VERSION:
-            finding, after = "The descriptions come from an earlier release", 0
         else:
             finding, after = "Redis lacks writes that the bucket has", known + 1
+        if is_migrated := int(state.get("format", STORE_FORMAT)) < STORE_FORMAT:
+            migrate_redis(store.redis)
         after = min(after, int(state.get("restoring_after", after)))
 
         pipeline = store.redis.pipeline().hdel("cf:state", "checked")
@@ -59,25 +64,28 @@ def check(store: Store, *, afresh: bool = False) -> str | None:
         store.keys.documents.reload()
         store.webhooks.documents.reload()
         fields: list[str | int] = ["store", stamp.id, "format", STORE_FORMAT]
-        fields += ["features", max(FEATURES_VERSION, int(state.get("features", 0)))]
-        if behind := "restoring" in state or any(islice(store.packs.after(pack_name(after)), 1)):
+        fields += ["upgraded", stamp.upgraded]
+        if behind := "restoring" in state or _has_packs(store, after):
+            after = 0 if is_migrated else after
             fields += ["restoring", job_id := new_job_id(), "restoring_after", after]
             start_rebuild(store, job_id, after)
+        elif is_migrated:
+            start_rebuild(store, new_job_id())
         for receipt in store.uploads.receipts():  # one that Redis still has is left as it is
-            store.jobs.create("import", [EXTRACT_BULK], ordered=True, **receipt)
+            store.jobs.create("import", **receipt)
             store.state.advance_sequence(sequence_of(receipt["pack"]))
         store.state.advance_sequence(stamp.horizon)
         store.state.run("pass_check", run, attempt, store.settings.lease_seconds * 1e6, *fields)
         return f"{finding}: rebuilding" if behind else "Redis agrees with the bucket"
 
 
-def start_rebuild(store: Store, job_id: str, after: int = 0, owner: str | None = None) -> JobRecord:
-    return store.jobs.create(
-        "rebuild", [EXTRACT_BULK], id=job_id, owner=owner, parameters={"after": after}
-    )
+def start_rebuild(store: Store, job_id: str, after: int = 0) -> JobRecord:
+    """Start a job that replays the packs from the sequence `after` on."""
+    return store.jobs.create("rebuild", id=job_id, parameters={"after": after})
 
 
 def raise_horizon(store: Store, sequence: int) -> None:
+    """From now on, a Redis that comes back from before `sequence` is rebuilt in full."""
     with _exclusively(store):
         stamp = _read_stamp(store)
         if stamp.horizon < sequence:
@@ -85,13 +93,19 @@ def raise_horizon(store: Store, sequence: int) -> None:
             store.bucket.put(STAMP, stamp.model_dump_json().encode())
 
 
+def _has_packs(store: Store, after: int) -> bool:
+    return any(islice(store.packs.after(pack_name(after)), 1)) or (
+        not after and any(islice(store.packs.about_signals(), 1))
+    )
+
+
 def _needs_attention(store: Store) -> bool:
     state = store.state.fields()
-    if "checked" not in state or int(state["features"]) < FEATURES_VERSION:
+    if "checked" not in state or int(state["format"]) < STORE_FORMAT:
         return True
     if "restoring" not in state:
         return False
-    [rebuild] = store.jobs.get([state["restoring"]])
+    rebuild = store.jobs.get(state["restoring"])
     return rebuild is None or rebuild.ended
 
 
@@ -112,11 +126,11 @@ def _read_stamp(store: Store) -> Stamp:
         data = Stamp(format=STORE_FORMAT, id=secrets.token_hex(16)).model_dump_json().encode()
         store.bucket.put(STAMP, data)
     stamp = Stamp.model_validate_json(data)
-    if stamp.format != STORE_FORMAT:
-        raise CounterformError(
-            "incompatible_data",
-            f"The bucket has format {stamp.format}; this release reads format {STORE_FORMAT}.",
-        )
+    require_readable("The bucket", stamp.format)
+    if stamp.format < STORE_FORMAT:  # earlier releases refuse the bucket from here on
+        seconds, microseconds = store.redis.time()
+        stamp.format, stamp.upgraded = STORE_FORMAT, seconds * 10**6 + microseconds
+        store.bucket.put(STAMP, stamp.model_dump_json().encode())
     return stamp
 
 

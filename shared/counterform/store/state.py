@@ -4,19 +4,23 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from counterform.errors import CounterformError
-from counterform.store.connection import Redis, script
-from counterform.store.job_record import JobRecord
-from counterform.store.sharing import SharedTrips
+from counterform.store import scripts
+from counterform.store.connection import Redis
+from counterform.store.jobs.record import JobRecord
+from counterform.store.request_batcher import RequestBatcher
 
 
 class Admission(NamedTuple):
+    """All that the gateway needs of Redis before it starts on a request."""
+
     phase: str  # "unchecked" after a restart or a loss, "restoring", or "ready"
     key_document: bytes | None
     wait_seconds: int  # above 0 when the key is over its rate limit
-    job: JobRecord | None
+    job: JobRecord | None  # the one that the request names, if Redis holds it
 
 
 def refusal(phase: str) -> CounterformError:
+    """The 503 for a request that comes while the phase is not "ready"."""
     if phase == "restoring":
         return CounterformError(
             "rebuilding", "Redis is being rebuilt from the object store. Nothing is lost.", 2
@@ -29,14 +33,15 @@ def refusal(phase: str) -> CounterformError:
 class State:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self.run = script(redis, "state")
-        self._admissions: SharedTrips[tuple[str, str], list[Any]] = SharedTrips(
+        self.run = scripts.load(redis, "state")
+        self._admissions: RequestBatcher[tuple[str, str], list[Any]] = RequestBatcher(
             lambda callers: self.run("admit", *chain.from_iterable(callers))
         )
 
     def admit(self, key_hash: str, job_id: str | None = None) -> Admission:
-        phase, key, wait_seconds, job = self._admissions.ask((key_hash, job_id or ""))
-        return Admission(phase.decode(), key, wait_seconds, JobRecord(job) if job else None)
+        phase, key, wait_seconds, job = self._admissions.call((key_hash, job_id or ""))
+        record = JobRecord.from_reply(job) if job else None
+        return Admission(phase.decode(), key, wait_seconds, record)
 
     def fields(self) -> dict[str, str]:
         state = self._redis.hgetall("cf:state")

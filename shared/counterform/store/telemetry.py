@@ -12,8 +12,9 @@ from typing import Any
 import orjson
 
 from counterform.api.resources import Queue, Worker
-from counterform.store.connection import Redis, script
-from counterform.store.job_record import EXTRACT_BULK, MATCH_BULK, QUEUES
+from counterform.store import scripts
+from counterform.store.connection import Redis
+from counterform.store.jobs.types import EXTRACT_BULK, MATCH_BULK, QUEUES
 
 BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300, 3600)
 _PRESENT_SECONDS = 10
@@ -25,7 +26,7 @@ Series = dict[str, dict[tuple[str, ...], dict[str | int, int]]]
 class Telemetry:
     def __init__(self, redis: Redis, ready_file: Path | None) -> None:
         self._redis = redis
-        self._run = script(redis, "telemetry")
+        self._run = scripts.load(redis, "telemetry")
         self._ready_file = ready_file
         self._lock = threading.Lock()
         self._unsent: Counter[tuple[Any, ...]] = Counter()
@@ -81,14 +82,16 @@ class Telemetry:
         return [Worker.model_validate_json(report) for report in reports if report]
 
     def queues(self) -> list[Queue]:
-        pipeline = self._redis.pipeline(transaction=False).time()
+        pipeline = self._redis.pipeline(transaction=False).time().hlen("cf:parked")
         for name in QUEUES:
             pipeline.zcard(f"cf:waiting:{name}").zrange(f"cf:waiting:{name}", 0, 0, withscores=True)
-        (seconds, microseconds), *replies = pipeline.execute()
+        (seconds, microseconds), parked, *replies = pipeline.execute()
         now = seconds * 1e6 + microseconds
         return [
             Queue(
-                name=name, waiting=count, oldest_seconds=(now - first[0][1]) / 1e6 if first else 0
+                name=name,
+                waiting=count + (parked if name == EXTRACT_BULK else 0),
+                oldest_seconds=(now - first[0][1]) / 1e6 if first else 0,
             )
             for name, count, first in zip(QUEUES, replies[::2], replies[1::2], strict=True)
         ]

@@ -8,7 +8,6 @@ from counterform.api.jobs import Preview
 from counterform.errors import CounterformError
 from counterform.options import Box
 from counterform.store.connection import moment
-from counterform.store.packs import sequence_of
 from counterform_services.gateway.reports.search import Search
 from counterform_services.gateway.routing import Call
 from counterform_services.gateway.stored_images import thumbnails
@@ -56,15 +55,15 @@ def framed(region: Box, view: Box) -> Box:
 
 
 def _stored(call: Call[Any], search: Search, ids: list[str]) -> dict[str, Shown]:
-    slots = call.store.catalogue.slots(search.collection, "logos", ids)
-    versions = {id: slot.stored for id, slot in zip(ids, slots, strict=True) if slot.stored}
+    slots = dict(zip(ids, call.store.catalogue.slots(search.collection, "logos", ids), strict=True))
+    versions = {id: slot.stored for id, slot in slots.items() if slot.stored}
     figures: dict[str, Shown] = dict.fromkeys(ids, "Erased since the search.")
     for id, png in thumbnails(call, search.collection, "logos", versions).items():
         if isinstance(png, CounterformError):
             figures[id] = png.detail
             continue
         version = versions[id]
-        is_newer = moment(sequence_of(version.pack)) > search.finished_at
+        is_newer = moment(slots[id].arrived) > search.finished_at
         figures[id] = Figure(
             "data:image/png;base64," + base64.b64encode(png).decode(),
             Box(*version.image["region"]),

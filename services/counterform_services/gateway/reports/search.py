@@ -10,7 +10,7 @@ from counterform.api.jobs import SearchResult
 from counterform.api.requests import SearchRequest
 from counterform.results import Match
 from counterform.store.connection import moment
-from counterform.store.job_record import JobRecord
+from counterform.store.jobs.record import JobRecord
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,15 @@ class Search:
     matches: list[Match]
 
     @classmethod
-    def from_job(cls, job: JobRecord, title: str) -> Self:
-        request = SearchRequest.model_validate(job.json("parameters"))
+    def from_job(cls, job: JobRecord, result: str | bytes, title: str) -> Self:
+        request = SearchRequest.model_validate(job.parameters)
         return cls(
             job.id,
             title or request.logo_id or "",
             job.collection,
-            moment(job.number("finished")),
+            moment(job.finished),
             request,
-            SearchResult.model_validate(job.json("result")).matches,
+            SearchResult.model_validate_json(result).matches,
         )
 
 

@@ -2,15 +2,17 @@
 
 from flask import Response
 
-from counterform.api.jobs import BatchResult, ErasedCollection, Job
-from counterform.api.requests import ImportRequest, Waiting
-from counterform.api.resources import Collection, CollectionList
+from counterform.api.jobs import BatchResult, ConfiguredCollection, ErasedCollection, Job
+from counterform.api.requests import ConfigureRequest, ImportRequest, Waiting
+from counterform.api.resources import Backfill, Collection, CollectionList, Progress
 from counterform.options import Options
-from counterform.store.packs import ITSELF
+from counterform.signals import registry
+from counterform.store import Store
+from counterform.store.catalogue.signals import ITSELF, WANTED, CollectionSignals, signals_entry
 from counterform_services.gateway import stored_images
 from counterform_services.gateway.access import may_use
 from counterform_services.gateway.routing import Call, Routes
-from counterform_services.gateway.submitting import submit_import
+from counterform_services.gateway.submitting import submit_import, submit_write
 
 routes = Routes()
 
@@ -19,14 +21,32 @@ routes = Routes()
 def list_collections(call: Call[Options]) -> CollectionList:
     """List the collections that this key covers."""
     names = [name for name in call.store.catalogue.names() if may_use(call.key, name)]
-    return CollectionList(collections=call.store.catalogue.collections(names))
+    return CollectionList(collections=collection_records(call.store, names))
 
 
 @routes.declare("GET /v1/collections/{collection}", "search", Options, Collection)
 def get_collection(call: Call[Options], collection: str) -> Collection:
-    """Count a collection's logos."""
+    """Get a collection's count and signals, and the progress of any change to those."""
     call.store.catalogue.require(collection)
-    return call.store.catalogue.collections([collection])[0]
+    return collection_records(call.store, [collection])[0]
+
+
+@routes.submission(
+    "PUT /v1/collections/{collection}",
+    "admin",
+    ConfigureRequest,
+    Job[ConfiguredCollection],
+    json_body=True,
+)
+def configure_collection(call: Call[ConfigureRequest], collection: str) -> Response:
+    """Create a collection, or change its signals.
+
+    A new signal is added to every logo while searches and writes go on. Searches use it once the
+    job has succeeded.
+    """
+    names = call.options.signals
+    keys = registry.newest_keys(names) if names else call.store.catalogue.signals(collection).wanted
+    return submit_write(call, "configure", collection, "collection", signals_entry(WANTED, keys))
 
 
 @routes.submission("DELETE /v1/collections/{collection}", "admin", Waiting, Job[ErasedCollection])
@@ -46,6 +66,32 @@ def import_archive(call: Call[ImportRequest], collection: str) -> Response:
     """Add every logo in a zip or tar, with ids and metadata from an optional CSV.
 
     Without the field `csv`, a `metadata.csv` at the top of the archive is used.
-    Files that are already there, unchanged, are passed over.
+    A CSV sets only its own columns. Files that are already there, unchanged, are passed over.
+    It starts when the collection's earlier writes have ended.
     """
     return submit_import(call, collection)
+
+
+def collection_records(store: Store, names: list[str]) -> list[Collection]:
+    counts, each = store.catalogue.counts(names), store.catalogue.signals_of_each(names)
+    return [
+        Collection(
+            name=name,
+            count=count,
+            signals=[registry.name_of(key) for key in signals.in_use],
+            backfill=_backfill(store, name, signals),
+        )
+        for name, count, signals in zip(names, counts, each, strict=True)
+    ]
+
+
+def _backfill(store: Store, collection: str, signals: CollectionSignals) -> Backfill | None:
+    if set(signals.wanted) == set(signals.in_use):
+        return None
+    [id] = store.backfills.job_ids([collection])
+    job = store.jobs.get(id) if id else None
+    return Backfill(
+        signals=[registry.name_of(key) for key in signals.wanted],
+        job_id=job and job.id,
+        progress=job.progress if job else Progress(done=0, total=None),
+    )

@@ -6,15 +6,22 @@ import orjson
 from flask import Response
 
 from counterform.api.jobs import AnyResult, Failure, FailureList, Job, JobList
-from counterform.api.requests import MAX_POLLED_JOBS, MAX_WAIT_SECONDS, JobsRequest, Paging, Waiting
+from counterform.api.requests import (
+    MAX_POLLED_JOBS,
+    MAX_WAIT_SECONDS,
+    DeleteJobRequest,
+    JobsRequest,
+    Paging,
+    Waiting,
+)
 from counterform.errors import CounterformError
 from counterform.options import Options
-from counterform.store.job_record import JobRecord
+from counterform.store.jobs.record import JobRecord
 from counterform_services.gateway.access import may_see
+from counterform_services.gateway.long_polls import no_job
 from counterform_services.gateway.paging import page_of, whole_number
 from counterform_services.gateway.routing import Call, Routes
 from counterform_services.gateway.submitting import job_response
-from counterform_services.gateway.waiting import no_job
 
 routes = Routes()
 
@@ -22,7 +29,7 @@ routes = Routes()
 @routes.declare("GET /v1/jobs/{job_id}", "search", Waiting, Job[AnyResult], while_restoring=True)
 def get_job(call: Call[Waiting], job_id: str) -> Response:
     """Poll a job. A key sees its own jobs; an admin also sees those of its collections."""
-    return job_response(call.waiters.wait(_named(call, job_id), call.options.wait))
+    return job_response(call, call.long_polls.wait(_named(call, job_id), call.options.wait))
 
 
 @routes.declare("GET /v1/jobs", "search", JobsRequest, JobList, while_restoring=True)
@@ -33,11 +40,12 @@ def get_jobs(call: Call[JobsRequest]) -> Response:
         raise CounterformError("invalid_option", f"ids: at most {MAX_POLLED_JOBS} at once")
     deadline = time.monotonic() + min(call.options.wait, MAX_WAIT_SECONDS)
     jobs, missing = [], []
-    for id, job in zip(ids, call.store.jobs.get(ids), strict=True):
-        if job and may_see(call.key, job):
-            jobs.append(
-                orjson.Fragment(call.waiters.wait(job, deadline - time.monotonic()).to_json())
-            )
+    results = call.store.results
+    for id, job in zip(ids, results.find(ids), strict=True):
+        is_seen = job and may_see(call.key, job)
+        waited = job and is_seen and call.long_polls.wait(job, deadline - time.monotonic())
+        if document := waited and results.document(waited):
+            jobs.append(orjson.Fragment(document))
         else:
             missing.append(id)
     return Response(
@@ -45,25 +53,33 @@ def get_jobs(call: Call[JobsRequest]) -> Response:
     )
 
 
-@routes.declare("DELETE /v1/jobs/{job_id}", "search", Options, Job[AnyResult])
-def cancel_job(call: Call[Options], job_id: str) -> Response:
-    """Cancel a job. An import keeps what it has added; any other write must not have started."""
-    job = call.store.jobs.cancel(_named(call, job_id).id)
-    if job.status != "canceled":
-        raise CounterformError("not_cancelable", f"Its status is {job.status}.")
-    if job.type == "import":
-        call.store.uploads.discard_receipt(job)
-    return job_response(job)
+@routes.declare("DELETE /v1/jobs/{job_id}", "search", DeleteJobRequest, Job[AnyResult])
+def delete_job(call: Call[DeleteJobRequest], job_id: str) -> Response:
+    """Cancel a job, or delete one that has ended, with its result.
+
+    A canceled import keeps what it has added; any other write must not have started.
+    """
+    store = call.store
+    job = store.jobs.cancel(_named(call, job_id))
+    if job.status == "canceled" and job.type == "import":
+        store.uploads.discard_receipt(job)
+    is_deletable = job.ended and not job.rules.is_upkeep
+    if is_deletable and (call.options.forget or not (job.rules.writes or job.status == "canceled")):
+        store.results.delete(job)
+    elif job.status != "canceled":
+        how = " To delete its record, add forget=true." if is_deletable else ""
+        raise CounterformError("not_cancelable", f"Its status is {job.status}.{how}")
+    return Response(job.to_json(result=""), content_type="application/json")
 
 
 @routes.declare("GET /v1/jobs/{job_id}/failures", "search", Paging, FailureList)
 def list_failures(call: Call[Paging], job_id: str) -> FailureList:
-    """List the files that an import or a rebuild could not add, each with its cause."""
+    """List the files that an import, a backfill or a rebuild could not read, and why."""
     job = _named(call, job_id)
 
     def source(place: str, count: int) -> list[tuple[str, Failure]]:
         start = whole_number(place)
-        found = call.store.jobs.failures(job.id, start, count)
+        found = call.store.results.failures(job, start, count)
         return [(str(number), failure) for number, failure in enumerate(found, start + 1)]
 
     failures, cursor = page_of(call.options, source)

@@ -9,8 +9,8 @@ from counterform.api.requests import AddRequest, EditRequest, LogoListRequest, W
 from counterform.api.resources import Logo, LogoList
 from counterform.filters import holds
 from counterform.options import Options, parse_options
-from counterform.store.packs import Entry
-from counterform.store.slots import Slot, Version
+from counterform.store.catalogue.packs import Entry
+from counterform.store.catalogue.slots import Slot, Version, changed
 from counterform_services.gateway import stored_images
 from counterform_services.gateway.paging import page_of_shelf
 from counterform_services.gateway.routing import Call, Routes
@@ -54,8 +54,7 @@ def edit_logo(call: Call[EditRequest], collection: str, logo_id: str) -> Logo:
     """Change some of a logo's metadata. It has taken effect when the answer comes."""
     changes = call.options.metadata
     logo = get_logo(call, collection, logo_id)
-    merged = logo.metadata | changes
-    kept = {name: value for name, value in merged.items() if changes.get(name, "") is not None}
+    kept = changed(logo.metadata, changes)
     parse_options(EditRequest, {"metadata": kept})  # the limit holds for the outcome too
     write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes))
     return logo.model_copy(update={"metadata": kept})
@@ -80,4 +79,4 @@ def get_logo_thumbnail(call: Call[Options], collection: str, logo_id: str) -> Re
 
 
 def _record(id: str, slot: Slot, version: Version) -> Logo:
-    return Logo(id=id, metadata=slot.metadata, **stored_images.record_of(version))
+    return Logo(id=id, metadata=slot.metadata, **stored_images.record_of(slot, version))

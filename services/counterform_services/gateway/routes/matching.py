@@ -12,7 +12,6 @@ from counterform.api.requests import (
 )
 from counterform.errors import CounterformError
 from counterform.results import Comparison, Segmentation
-from counterform.store.job_record import EXTRACT_QUERY, MATCH, MATCH_BULK
 from counterform_services.gateway.access import require_collection
 from counterform_services.gateway.routing import Call, Routes
 from counterform_services.gateway.submitting import submit_reading
@@ -36,7 +35,6 @@ def search(call: Call[SearchRequest], collection: str) -> Response:
     return submit_reading(
         call,
         "search",
-        [EXTRACT_QUERY, MATCH],
         collection,
         lambda: (
             catalogue.find(collection, "logos", logo_id)
@@ -55,7 +53,7 @@ def search(call: Call[SearchRequest], collection: str) -> Response:
 )
 def compare(call: Call[ComparisonRequest]) -> Response:
     """Score two images and explain the match, as if `other` were stored and `image` the query."""
-    return submit_reading(call, "comparison", [EXTRACT_QUERY])
+    return submit_reading(call, "comparison")
 
 
 @routes.submission(
@@ -69,14 +67,13 @@ def segment(call: Call[SegmentationRequest]) -> Response:
     """Number the components of an image or a stored logo, with their features and a picture."""
     collection, logo_id = call.options.collection, _image_or_logo(call)
     if collection is None and logo_id is None:
-        return submit_reading(call, "segmentation", [EXTRACT_QUERY])
+        return submit_reading(call, "segmentation")
     if collection is None or logo_id is None:
         raise CounterformError("invalid_option", "collection and logo_id: give both or neither")
     require_collection(call.key, collection)
     return submit_reading(
         call,
         "segmentation",
-        [EXTRACT_QUERY],
         collection,
         lambda: call.store.catalogue.find(collection, "logos", logo_id),
     )
@@ -87,7 +84,7 @@ def segment(call: Call[SegmentationRequest]) -> Response:
 )
 def preview(call: Call[PreviewRequest]) -> Response:
     """Draw a file of any supported format as an upright PNG, on which to choose a `crop`."""
-    return submit_reading(call, "preview", [EXTRACT_QUERY])
+    return submit_reading(call, "preview")
 
 
 @routes.submission(
@@ -98,7 +95,6 @@ def find_duplicates(call: Call[DuplicatesRequest], collection: str) -> Response:
     return submit_reading(
         call,
         "duplicates",
-        [MATCH_BULK],
         collection,
         lambda: call.store.catalogue.require(collection),
     )

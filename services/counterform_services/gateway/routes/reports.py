@@ -8,14 +8,14 @@ from pydantic import Field
 from counterform.api.jobs import Preview
 from counterform.errors import CounterformError
 from counterform.options import Options
-from counterform.store.job_record import JobRecord
+from counterform.store.jobs.record import JobRecord
 from counterform_services.gateway.access import may_see
+from counterform_services.gateway.long_polls import no_job
 from counterform_services.gateway.reports.document import POLICY, as_html
 from counterform_services.gateway.reports.figures import gather_figures
 from counterform_services.gateway.reports.search import Search
 from counterform_services.gateway.reports.spreadsheet import as_csv
 from counterform_services.gateway.routing import Call, Routes
-from counterform_services.gateway.waiting import no_job
 
 routes = Routes()
 
@@ -35,7 +35,9 @@ class ReportRequest(Options):
 def get_report(call: Call[ReportRequest], job_id: str) -> Response:
     """Download a search that has succeeded, as one printable HTML file or as CSV."""
     options = call.options
-    search = Search.from_job(_succeeded(call.job, job_id, "search"), options.title)
+    if call.job is None:
+        raise no_job(job_id)
+    search = Search.from_job(call.job, _result(call, call.job, "search"), options.title)
     if options.format == "csv":
         text = as_csv(search)
     else:
@@ -52,21 +54,21 @@ def get_report(call: Call[ReportRequest], job_id: str) -> Response:
 def _preview(call: Call[ReportRequest]) -> Preview | None:
     if not (id := call.options.preview):
         return None
-    [job] = call.store.jobs.get([id])
+    job = call.store.jobs.get(id)
     if job is None or not may_see(call.key, job):
         raise no_job(id)
     if job.type == "preview":
-        job = call.waiters.wait_for_drawing(job)
-    return Preview.model_validate(_succeeded(job, id, "preview").json("result"))
+        job = call.long_polls.wait_for_drawing(job)
+    return Preview.model_validate_json(_result(call, job, "preview"))
 
 
-def _succeeded(job: JobRecord | None, id: str, type: str) -> JobRecord:
-    if job is None:
-        raise no_job(id)
+def _result(call: Call[ReportRequest], job: JobRecord, type: str) -> str | bytes:
     if (job.type, job.status) != (type, "succeeded"):
         raise CounterformError(
             "invalid_request",
             f"A report needs a {type} that has succeeded. "
-            f"Job {id} has the type {job.type} and the status {job.status}.",
+            f"Job {job.id} has the type {job.type} and the status {job.status}.",
         )
-    return job
+    if result := call.store.results.result(job):
+        return result
+    raise no_job(job.id)

@@ -7,8 +7,9 @@ from flask import Response, current_app
 from counterform.api.resources import Health, Readiness, Status
 from counterform.errors import CounterformError
 from counterform.options import Options
-from counterform.store.job_record import EXTRACT_QUERY, MATCH
+from counterform.store.jobs.types import EXTRACT_QUERY, MATCH
 from counterform_services.gateway.metrics import MEDIA_TYPE, render_metrics
+from counterform_services.gateway.routes.collections import collection_records
 from counterform_services.gateway.routing import Call, Routes
 
 routes = Routes()
@@ -44,7 +45,7 @@ def get_status(call: Call[Options]) -> Status:
         redis_limit_bytes=limit_bytes,
         queues=store.telemetry.queues(),
         workers=store.telemetry.workers(),
-        collections=store.catalogue.collections(store.catalogue.names()),
+        collections=collection_records(store, store.catalogue.names()),
     )
 
 

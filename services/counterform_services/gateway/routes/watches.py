@@ -7,9 +7,8 @@ from counterform.api.requests import AlertListRequest, DismissRequest, Paging, W
 from counterform.api.resources import Alert, AlertList, Watch, WatchList
 from counterform.errors import CounterformError
 from counterform.options import Options
-from counterform.store.alerts import began
-from counterform.store.packs import Entry
-from counterform.store.slots import Version
+from counterform.store.catalogue.packs import Entry
+from counterform.store.catalogue.slots import Slot, Version
 from counterform_services.gateway import stored_images
 from counterform_services.gateway.paging import page_of, page_of_shelf, whole_number
 from counterform_services.gateway.routing import Call, Routes
@@ -25,12 +24,10 @@ _ALERTS = "/v1/collections/{collection}/alerts"
 def put_watch(call: Call[WatchRequest], collection: str, name: str) -> Response:
     """Set a standing search. Each logo that is added later and matches it raises one alert.
 
-    A watch that replaces another of its name covers the same logos, and keeps its dismissals.
+    A watch that replaces another of its name covers the same logos. It keeps the dismissals if
+    it has the same image.
     """
     options = call.options.model_dump(mode="json", exclude={"wait"}, exclude_none=True)
-    [earlier] = call.store.catalogue.slots(collection, "watches", [name])
-    if earlier.stored:
-        options["since"] = began(earlier.stored)
     entry = Entry("put", name, options=options, data=call.files["image"])
     return submit_write(call, "watch", collection, "watches", entry)
 
@@ -39,15 +36,13 @@ def put_watch(call: Call[WatchRequest], collection: str, name: str) -> Response:
 def list_watches(call: Call[Paging], collection: str) -> WatchList:
     """List a collection's watches in order of name."""
     found, cursor = page_of_shelf(call, collection, "watches", lambda _: True)
-    return WatchList(
-        watches=[_record(name, version) for name, _, version in found], next_cursor=cursor
-    )
+    return WatchList(watches=[_record(*watch) for watch in found], next_cursor=cursor)
 
 
 @routes.declare(f"GET {_ONE}", "search", Options, Watch)
 def get_watch(call: Call[Options], collection: str, name: str) -> Watch:
     """Get a watch's record."""
-    return _record(name, call.store.catalogue.find(collection, "watches", name)[1])
+    return _record(name, *call.store.catalogue.find(collection, "watches", name))
 
 
 @routes.submission(f"DELETE {_ONE}", "write", Waiting, Job[Written])
@@ -92,18 +87,17 @@ def dismiss_alert(call: Call[DismissRequest], collection: str, alert_id: str) ->
     """Dismiss an alert, or reopen it."""
     dismissed = call.options.dismissed
     for alert in call.store.alerts.get(collection, [alert_id]):
-        entry = Entry("put" if dismissed else "erase", alert_id)
-        write_now(call, "dismiss", collection, "dismissals", entry)
-        return alert.model_copy(update={"dismissed": dismissed})
+        write_now(call, "dismiss", collection, "dismissals", alert.dismissal(dismissed))
+        return alert.resource().model_copy(update={"dismissed": dismissed})
     call.store.catalogue.require(collection)
     raise CounterformError("not_found", f"{collection!r} has no alert {alert_id!r}.")
 
 
-def _record(name: str, version: Version) -> Watch:
+def _record(name: str, slot: Slot, version: Version) -> Watch:
     return Watch(
         name=name,
         min_score=version.options["min_score"],
         filter=version.options.get("filter"),
         look_back=version.options["look_back"],
-        **stored_images.record_of(version),
+        **stored_images.record_of(slot, version),
     )

@@ -1,54 +1,47 @@
--- Alerts, their order, and an index by logo and by watch.
+-- Alerts, their order, and an index of them by logo and by watch. alerts.py decides which are due.
 
-local function stored_pack(shelf, collection, id)
-  local slot = redis.call('HGET', 'cf:slots:' .. shelf .. ':' .. collection, id)
-  local stored = slot and cjson.decode(slot).stored
-  return type(stored) == 'table' and stored.pack
+local function slot_is(shelf, collection, id, expected)
+  return (redis.call('HGET', 'cf:slots:' .. shelf .. ':' .. collection, id) or '') == expected
 end
 
--- Does nothing if the logo or the watch has changed since they were compared:
--- the job that changed it does its own checking.
-function operations.raise(collection, id, logo, logo_pack, watch, watch_pack, document, announced)
-  if stored_pack('logos', collection, logo) ~= logo_pack
-    or stored_pack('watches', collection, watch) ~= watch_pack then
-    return
-  end
-  if redis.call('HSET', 'cf:alerts:' .. collection, id, document) == 0 then return end
-  redis.call('ZADD', 'cf:alert-order:' .. collection, next_sequence(), id)
-  redis.call('ZADD', 'cf:alert-index:' .. collection,
-    0, 'logos/' .. logo .. '/' .. id, 0, 'watches/' .. watch .. '/' .. id)
-  if announced == '1' and not stored_pack('dismissals', collection, id) then
-    announce('alert.raised', collection, id)
-  end
-end
-
--- Removes the alerts of a logo or watch that were raised for a version which it no longer has.
--- Looks at one batch after `cursor`, and returns the cursor of the next if there may be one.
-local function prune(collection, shelf, name, cursor)
-  local index, prefix = 'cf:alert-index:' .. collection, shelf .. '/' .. name
-  local current = stored_pack(shelf, collection, name)
-  local members = redis.call('ZRANGE', index, '(' .. prefix .. '/' .. cursor, '(' .. prefix .. '0',
-    'BYLEX', 'LIMIT', 0, 500)
-  for _, member in ipairs(members) do
-    cursor = string.sub(member, #prefix + 2)
-    local alert = cjson.decode(redis.call('HGET', 'cf:alerts:' .. collection, cursor))
-    if alert.packs[shelf] ~= current then
-      redis.call('HDEL', 'cf:alerts:' .. collection, cursor)
-      redis.call('ZREM', 'cf:alert-order:' .. collection, cursor)
-      redis.call('ZREM', index, 'logos/' .. alert.logo_id .. '/' .. cursor,
-        'watches/' .. alert.watch .. '/' .. cursor)
+-- Each change is seven arguments: the alert's id, its logo and that logo's slot, its watch and that
+-- watch's slot, its document or '' to remove it, and '1' if webhooks should hear of it when new.
+-- Returns the logos for which a change was passed over, because one of the two slots has changed.
+function operations.settle(collection, ...)
+  local alerts, order = 'cf:alerts:' .. collection, 'cf:alert-order:' .. collection
+  local index, changes, stale = 'cf:alert-index:' .. collection, {...}, {}
+  for i = 1, #changes, 7 do
+    local id, logo, logo_slot, watch, watch_slot, document, announced = unpack(changes, i, i + 6)
+    local by_logo, by_watch = 'logos/' .. logo .. '/' .. id, 'watches/' .. watch .. '/' .. id
+    if not (slot_is('logos', collection, logo, logo_slot)
+      and slot_is('watches', collection, watch, watch_slot)) then
+      table.insert(stale, logo)
+    elseif document == '' then
+      redis.call('HDEL', alerts, id)
+      redis.call('ZREM', order, id)
+      redis.call('ZREM', index, by_logo, by_watch)
+    else
+      local old = redis.call('HGET', alerts, id)
+      redis.call('HSET', alerts, id, document)
+      if not old or (cjson.decode(old).since or 0) < cjson.decode(document).since then
+        redis.call('ZADD', order, next_sequence(), id)
+        redis.call('ZADD', index, 0, by_logo, 0, by_watch)
+        if announced == '1' then announce('alert.raised', collection, id) end
+      end
     end
   end
-  return #members == 500 and cursor
+  return stale
 end
 
--- Returns a name and a cursor for each one that has more alerts to look at.
-function operations.prune(collection, shelf, cursor, ...)
-  local unfinished = {}
-  if redis.call('EXISTS', 'cf:alerts:' .. collection) == 0 then return unfinished end
-  for _, name in ipairs({...}) do
-    local further = prune(collection, shelf, name, cursor)
-    if further then table.insert(unfinished, {name, further}) end
+-- The ids of the alerts of these logos.
+function operations.of_logos(collection, ...)
+  local index, ids = 'cf:alert-index:' .. collection, {}
+  if redis.call('EXISTS', index) == 0 then return ids end
+  for _, logo in ipairs({...}) do
+    local prefix = 'logos/' .. logo
+    for _, member in ipairs(redis.call('ZRANGE', index, '(' .. prefix .. '/', '(' .. prefix .. '0', 'BYLEX')) do
+      table.insert(ids, string.sub(member, #prefix + 2))
+    end
   end
-  return unfinished
+  return ids
 end

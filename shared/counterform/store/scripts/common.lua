@@ -20,20 +20,21 @@ local function next_sequence()
 end
 
 local function phase()
-  local state = redis.call('HMGET', 'cf:state', 'checked', 'restoring')
-  if not state[1] then return 'unchecked' end
+  local state = redis.call('HMGET', 'cf:state', 'checked', 'restoring', 'format')
+  if not state[1] or state[3] ~= STORE_FORMAT then return 'unchecked' end
   return state[2] and 'restoring' or 'ready'
 end
 
-local function memory_share()
+-- What Redis uses, and its limit: 0 if it has none.
+local function memory_bytes()
   local info = redis.call('INFO', 'memory')
-  local limit = tonumber(string.match(info, '\nmaxmemory:(%d+)')) or 0
-  return limit > 0 and string.match(info, 'used_memory:(%d+)') / limit or 0
+  return tonumber(string.match(info, 'used_memory:(%d+)')),
+    tonumber(string.match(info, '\nmaxmemory:(%d+)')) or 0
 end
 
--- The pack may hold entries that no longer count. The number tells a tidier of later marks.
-local function mark_untidy(pack)
-  redis.call('HINCRBY', 'cf:untidy', pack, 1)
+-- The pack may hold entries that no longer count. The number tells a compactor of later marks.
+local function mark_dirty(pack)
+  redis.call('HINCRBY', 'cf:dirty', pack, 1)
 end
 
 local function holds_job(id, token)

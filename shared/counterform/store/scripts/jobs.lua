@@ -1,8 +1,14 @@
--- Every change of a job's state. A job that has not ended is always in one of three places, so
--- that the sweeper can find it: waiting in a queue, leased, or waiting for its children.
+-- Every change of a job's state. A job that has not ended is always in one of four places, from
+-- each of which something will move it on: waiting in a queue, leased, waiting for its children,
+-- or parked until its turn comes. `has(type, rule)` looks up the table in jobs/types.py.
+
+local RECORD_BYTES = 1000  -- what Redis spends on an ended job, beside its result and parameters
+
+local outbox = {}  -- the messages for the caller to send: queue, job id and the time of sending
 
 local function job_key(id) return 'cf:job:' .. id end
 local function is_open(status) return status == 'queued' or status == 'running' end
+local function record(id) return redis.call('HGETALL', job_key(id)) end
 
 local function set_fields(id, fields)
   for name, value in pairs(fields) do redis.call('HSET', job_key(id), name, value) end
@@ -13,18 +19,46 @@ local function unlease(id)
   redis.call('HDEL', job_key(id), 'token', 'suspect')
 end
 
--- Returns the message for the caller to send: queue, job id and the time of sending.
 local function enqueue(id, queue)
   local sent = digits(now())
   redis.call('HSET', job_key(id), 'queue', queue)
   redis.call('ZADD', 'cf:waiting:' .. queue, sent, id)
-  return {queue, id, sent}
+  table.insert(outbox, {queue, id, sent})
 end
 
+-- A pack is open from the acceptance of its write until that has been applied or given up.
 local function open_pack(id, collection, pack)
   redis.call('HSET', job_key(id), 'pack', pack)
   redis.call('ZADD', 'cf:open', 0, pack)
   redis.call('ZADD', 'cf:open:' .. (collection or ''), 0, pack)
+end
+
+local function earliest_open_pack(collection)
+  return redis.call('ZRANGE', 'cf:open:' .. (collection or ''), 0, 0)[1]
+end
+
+local function close_pack(id, collection, pack)
+  redis.call('HDEL', 'cf:copies', id)
+  redis.call('HDEL', 'cf:parked', pack)
+  redis.call('ZREM', 'cf:open', pack)
+  redis.call('ZREM', 'cf:open:' .. (collection or ''), pack)
+  local next_pack = earliest_open_pack(collection)
+  local parked = next_pack and redis.call('HGET', 'cf:parked', next_pack)
+  if parked then
+    redis.call('HDEL', 'cf:parked', next_pack)
+    enqueue(parked, redis.call('HGET', job_key(parked), 'queue'))
+  end
+end
+
+-- Counts an ended job against the share of Redis that results.lua holds them to.
+local function retain(id, seconds)
+  local size = RECORD_BYTES + (tonumber(redis.call('HGET', job_key(id), 'failure_bytes')) or 0)
+  for _, name in ipairs({'result', 'error', 'parameters'}) do
+    size = size + redis.call('HSTRLEN', job_key(id), name)
+  end
+  redis.call('HSET', job_key(id), 'size_bytes', digits(size))
+  redis.call('ZADD', 'cf:retained', digits(now() + seconds * 1000000), id .. '/' .. digits(size))
+  redis.call('HINCRBY', 'cf:state', 'retained_bytes', digits(size))
 end
 
 local function close(id, status, fields)
@@ -35,33 +69,34 @@ local function close(id, status, fields)
   redis.call('ZREM', 'cf:waiting:' .. queue, id)
   redis.call('DEL', 'cf:inputs:' .. id)
   if pack then
-    redis.call('HDEL', 'cf:copies', id)
-    redis.call('ZREM', 'cf:open', pack)
-    redis.call('ZREM', 'cf:open:' .. (collection or ''), pack)
+    close_pack(id, collection, pack)
     if status ~= 'succeeded' then
-      mark_untidy(pack)
-      if next_pack then mark_untidy(next_pack) end
+      mark_dirty(pack)
+      if next_pack then mark_dirty(next_pack) end
     end
   end
   if parent then return redis.call('DEL', key) end
   set_fields(id, fields)
   redis.call('HDEL', key, 'worker', 'strikes')
   redis.call('HSET', key, 'status', status, 'finished', digits(now()))
-  -- Nobody polls the jobs that the gateway runs for itself.
+  -- Nobody comes back later for the jobs that the service runs for itself.
   redis.call('EXPIRE', key, owner and retention or 60)
-  redis.call('EXPIRE', 'cf:failures:' .. id, retention)
+  redis.call('EXPIRE', 'cf:failures:' .. id, owner and retention or 60)
   redis.call('XADD', 'cf:ended:' .. id, '*', 'ended', 1)  -- wakes long polls
   redis.call('EXPIRE', 'cf:ended:' .. id, 10)
-  if owner then announce('job.finished', collection, id) end
+  if owner then
+    retain(id, retention)
+    announce('job.finished', collection, id)
+  end
 end
 
 local function add_to_tally(id, tally)
   if not is_open(redis.call('HGET', job_key(id), 'status')) then return end
-  for name, count in pairs(tally.counts) do
-    redis.call('HINCRBY', job_key(id), name, count)
-    redis.call('HINCRBY', job_key(id), 'done', count)
+  for name, count in pairs(tally.counts) do redis.call('HINCRBY', job_key(id), name, count) end
+  for _, failure in ipairs(tally.failures) do
+    redis.call('RPUSH', 'cf:failures:' .. id, failure)
+    redis.call('HINCRBY', job_key(id), 'failure_bytes', #failure)
   end
-  for _, failure in ipairs(tally.failures) do redis.call('RPUSH', 'cf:failures:' .. id, failure) end
 end
 
 -- A parent runs once more, to sum up, when it has made all its children and they have ended.
@@ -69,27 +104,31 @@ local function gather(id)
   local job = redis.call('HMGET', job_key(id), 'status', 'children', 'gather_queue')
   if job[1] == 'running' and job[3] and (tonumber(job[2]) or 0) == 0 then
     redis.call('HSET', job_key(id), 'attempts', 0)
-    return enqueue(id, job[3])
+    enqueue(id, job[3])
   end
 end
 
 local function recall(idempotency_key, fingerprint)
-  local earlier = redis.call('HMGET', 'cf:idempotency:' .. idempotency_key, 'job', 'fingerprint')
-  if not earlier[1] or redis.call('EXISTS', job_key(earlier[1])) == 0
-    or redis.call('HEXISTS', job_key(earlier[1]), 'abandoned') == 1 then
-    return false
-  end
-  if earlier[2] ~= fingerprint then return {'conflict'} end
-  return {'known', redis.call('HGETALL', job_key(earlier[1]))}
+  local id, earlier, archived = unpack(redis.call('HMGET', 'cf:idempotency:' .. idempotency_key,
+    'job', 'fingerprint', 'archived'))
+  local is_here = id and redis.call('EXISTS', job_key(id)) == 1
+    and redis.call('HEXISTS', job_key(id), 'abandoned') == 0
+  if not (is_here or archived) then return false end
+  if earlier ~= fingerprint then return {'conflict'} end
+  return is_here and {'job', record(id)} or {'archived', id}
 end
 operations.recall = recall
 
 local function refusal(request)
   if phase() ~= 'ready' then return {phase()} end
+  local parked = has(request.type, 'waits_its_turn') and redis.call('HLEN', 'cf:parked') or 0
   for _, queue in ipairs(request.queues) do
-    if redis.call('ZCARD', 'cf:waiting:' .. queue) >= request.most_waiting then return {'backlog'} end
+    if redis.call('ZCARD', 'cf:waiting:' .. queue) + parked >= request.most_waiting then
+      return {'backlog'}
+    end
   end
-  return memory_share() > request.most_memory_share and {'memory'}
+  local used, limit = memory_bytes()
+  return limit > 0 and used > limit * request.most_memory_share and {'memory'}
 end
 
 function operations.refusal(request)
@@ -99,49 +138,49 @@ end
 function operations.create(request, ...)
   request = cjson.decode(request)
   local id, fields = request.id, request.fields
-  if redis.call('EXISTS', job_key(id)) == 1 then
-    return {'known', redis.call('HGETALL', job_key(id))}
-  end
-  local earlier = request.idempotency_key and recall(request.idempotency_key, request.fingerprint)
+  if redis.call('EXISTS', job_key(id)) == 1 then return {'job', record(id)} end
+  local earlier = fields.idempotency_key and recall(fields.idempotency_key, request.fingerprint)
   if earlier then return earlier end
-  local refused = fields.type ~= 'rebuild' and not request.pack and refusal(request)
+  local refused = not (has(fields.type, 'is_upkeep') or request.pack) and refusal(request)
   if refused then return refused end
 
   set_fields(id, fields)
   redis.call('HSET', job_key(id), 'id', id, 'status', 'queued', 'created', digits(now()))
   if ... then redis.call('HSET', 'cf:inputs:' .. id, ...) end
-  if request.idempotency_key then
-    local key = 'cf:idempotency:' .. request.idempotency_key
+  if fields.idempotency_key then
+    local key = 'cf:idempotency:' .. fields.idempotency_key
     redis.call('HSET', key, 'job', id, 'fingerprint', request.fingerprint)
     redis.call('EXPIRE', key, fields.retention_seconds)
   end
-  if fields.type == 'rebuild' then
+  if has(fields.type, 'restores') then
     -- It may replay any pack, so it counts as earlier than all of them.
     open_pack(id, nil, '0-' .. id)
-  elseif request.ordered then
+  elseif has(fields.type, 'writes') then
     open_pack(id, fields.collection, request.pack or next_sequence() .. '-00000000')
   end
-  local message = false
   if fields.token then
     redis.call('ZADD', 'cf:leases', digits(now() + request.lease_microseconds), id)
   else
-    message = enqueue(id, fields.queue)
+    enqueue(id, fields.queue)
   end
-  return {'created', redis.call('HGETALL', job_key(id)), message}
+  return {'job', record(id)}
 end
 
--- The gateway has stored the job's pack, perhaps late or for the second time.
+-- The gateway has stored the job's pack, perhaps late or for the second time. Tells whether the
+-- write has been or will be applied.
 function operations.stored(id, token, pack, queue, copy)
   local job = redis.call('HMGET', job_key(id), 'status', 'token', 'abandoned')
   if not is_open(job[1]) then
-    mark_untidy(pack)
-    return {job[1] and not job[3] and 1 or 0}
+    mark_dirty(pack)
+    return job[1] and not job[3]
   end
   redis.call('HSET', job_key(id), 'stored', 1)
-  if job[2] ~= token then return {1} end
-  unlease(id)
-  if copy ~= '' then redis.call('HSET', 'cf:copies', id, copy) end
-  return {1, enqueue(id, queue)}
+  if job[2] == token then
+    unlease(id)
+    if copy ~= '' then redis.call('HSET', 'cf:copies', id, copy) end
+    enqueue(id, queue)
+  end
+  return true
 end
 
 -- The job's pack never arrived, so no caller was told that the job had been accepted.
@@ -152,27 +191,30 @@ function operations.abandon(id, token, error)
   end
 end
 
-function operations.claim(queue, id, sent, token, worker, features, lease_microseconds)
+-- Returns the job, its inputs and how long it waited; or nothing, if the message is of no use now.
+function operations.claim(queue, id, sent, token, worker, lease_microseconds)
   local key = job_key(id)
   redis.call('ZADD', 'cf:fronts', 'GT', sent, queue)
-  local job = redis.call('HMGET', key, 'type', 'parent', 'token', 'suspect', 'strikes', 'cause')
-  if job[3] ~= token then
-    if not redis.call('ZSCORE', 'cf:waiting:' .. queue, id) then return {'gone'} end
+  local type, parent, holder, suspect, strikes, cause, pack, collection = unpack(redis.call('HMGET',
+    key, 'type', 'parent', 'token', 'suspect', 'strikes', 'cause', 'pack', 'collection'))
+  if holder ~= token then
+    if not redis.call('ZSCORE', 'cf:waiting:' .. queue, id) then return false end
     local current = phase()
-    if current == 'unchecked' or redis.call('HGET', 'cf:state', 'features') ~= features then
-      return {'paused'}
-    end
-    if current == 'restoring' and not string.find(job[1], '^rebuild') then return {'gone'} end
-    if job[2] and redis.call('HGET', job_key(job[2]), 'status') ~= 'running' then
+    if current == 'unchecked' then return 'paused' end
+    if current == 'restoring' and not has(type, 'restores') then return false end
+    if parent and redis.call('HGET', job_key(parent), 'status') ~= 'running' then
       close(id, 'canceled', {})
-      return {'gone'}
+      return false
     end
-    if job[4] and job[4] ~= '' then
-      local strikes = (job[5] or '') .. ' ' .. job[4]
-      redis.call('HSET', key, 'strikes', strikes, 'cause' .. job[4], job[6] or '')
+    redis.call('ZREM', 'cf:waiting:' .. queue, id)
+    if has(type, 'waits_its_turn') and earliest_open_pack(collection) ~= pack then
+      redis.call('HSET', 'cf:parked', pack, id)  -- `close_pack` sends it again
+      return false
+    end
+    if suspect and suspect ~= '' then
+      redis.call('HSET', key, 'strikes', (strikes or '') .. ' ' .. suspect, 'cause' .. suspect, cause or '')
     end
     redis.call('HDEL', key, 'suspect')
-    redis.call('ZREM', 'cf:waiting:' .. queue, id)
     redis.call('ZADD', 'cf:leases', digits(now() + lease_microseconds), id)
     redis.call('HSET', key, 'status', 'running', 'token', token, 'worker', worker)
     redis.call('HSETNX', key, 'started', digits(now()))
@@ -180,7 +222,7 @@ function operations.claim(queue, id, sent, token, worker, features, lease_micros
   end
   local copy = redis.call('HGET', 'cf:copies', id)
   local inputs = copy and {'pack', copy} or redis.call('HGETALL', 'cf:inputs:' .. id)
-  return {'claimed', redis.call('HGETALL', key), inputs, digits(now() - sent)}
+  return {record(id), inputs, digits(now() - sent)}
 end
 
 function operations.renew(id, token, lease_microseconds, ...)
@@ -190,18 +232,23 @@ function operations.renew(id, token, lease_microseconds, ...)
   return true
 end
 
--- To its next stage, with new inputs in place of the old; or with none, to be tried again.
+-- To its next stage, which starts afresh. The further arguments are more inputs.
 function operations.hand_over(id, token, queue, ...)
-  if redis.call('HGET', job_key(id), 'token') ~= token then return false end
+  local holder, pack, collection = unpack(redis.call('HMGET', job_key(id), 'token', 'pack', 'collection'))
+  if holder ~= token then return end
   unlease(id)
-  if ... then
-    redis.call('DEL', 'cf:inputs:' .. id)
-    redis.call('HSET', 'cf:inputs:' .. id, ...)
-    redis.call('HSET', job_key(id), 'attempts', 0)
-  else
-    redis.call('HINCRBY', job_key(id), 'attempts', -1)
-  end
-  return enqueue(id, queue)
+  if pack then close_pack(id, collection, pack) end
+  if ... then redis.call('HSET', 'cf:inputs:' .. id, ...) end
+  redis.call('HDEL', job_key(id), 'attempts', 'cursor', 'gather_queue')
+  enqueue(id, queue)
+end
+
+function operations.release(id, token)
+  local holder, queue = unpack(redis.call('HMGET', job_key(id), 'token', 'queue'))
+  if holder ~= token then return end
+  unlease(id)
+  redis.call('HINCRBY', job_key(id), 'attempts', -1)
+  enqueue(id, queue)
 end
 
 -- Records a step of a parent: its new cursor, what it settled itself, and perhaps a child.
@@ -209,61 +256,63 @@ function operations.step(id, token, request)
   request = cjson.decode(request)
   local child = request.child
   if not holds_job(id, token) then
-    if child and child.pack then mark_untidy(child.pack) end
+    if child and child.pack then mark_dirty(child.pack) end
     return false
   end
-  if redis.call('HGET', job_key(id), 'cursor') == request.fields.cursor then return {} end
+  if redis.call('HGET', job_key(id), 'cursor') == request.fields.cursor then return true end
   set_fields(id, request.fields)
   redis.call('HSET', job_key(id), 'attempts', 1)
   add_to_tally(id, request.tally)
-  if not child then return {} end
-  set_fields(child.id, child)
-  redis.call('HSET', job_key(child.id), 'status', 'queued', 'parent', id, 'created', digits(now()))
-  if child.pack then open_pack(child.id, child.collection, child.pack) end
-  redis.call('HINCRBY', job_key(id), 'children', 1)
-  return enqueue(child.id, child.queue)
+  if child then
+    set_fields(child.id, child)
+    redis.call('HSET', job_key(child.id), 'status', 'queued', 'parent', id, 'created', digits(now()))
+    if child.pack then open_pack(child.id, child.collection, child.pack) end
+    redis.call('HINCRBY', job_key(id), 'children', 1)
+    enqueue(child.id, child.queue)
+  end
+  return true
 end
 
 function operations.await_children(id, token, queue)
-  if not holds_job(id, token) then return false end
+  if not holds_job(id, token) then return end
   unlease(id)
   redis.call('HSET', job_key(id), 'gather_queue', queue)
-  return gather(id)
+  gather(id)
 end
 
--- `outcome` is a child's tally, a result or an error. A child that fails takes its parent along.
-function operations.finish(id, token, status, outcome)
-  local job = redis.call('HMGET', job_key(id), 'token', 'parent')
-  if job[1] ~= token then return false end
-  close(id, status, {[status == 'failed' and 'error' or 'result'] = outcome})
-  local parent = job[2]
-  if not parent or redis.call('HGET', job_key(parent), 'status') ~= 'running' then return {} end
+-- Sets the field `name` to `outcome`: a result, the object that holds one, or an error. A child's
+-- result is its tally, and a child that fails takes its parent along.
+function operations.finish(id, token, status, name, outcome)
+  local holder, parent = unpack(redis.call('HMGET', job_key(id), 'token', 'parent'))
+  if holder ~= token then return false end
+  close(id, status, {[name] = outcome})
+  if not parent or redis.call('HGET', job_key(parent), 'status') ~= 'running' then return true end
   if status == 'failed' then
     close(parent, 'failed', {error = outcome})
-    return {}
+  else
+    add_to_tally(parent, cjson.decode(outcome))
+    redis.call('HINCRBY', job_key(parent), 'children', -1)
+    gather(parent)
   end
-  add_to_tally(parent, cjson.decode(outcome))
-  redis.call('HINCRBY', job_key(parent), 'children', -1)
-  return gather(parent) or {}
+  return true
 end
 
--- A single write that has started may already have taken effect.
 function operations.cancel(id)
-  local job = redis.call('HMGET', job_key(id), 'status', 'type', 'pack')
-  if job[1] == 'queued' or (job[1] == 'running' and (job[2] == 'import' or not job[3])) then
+  local status, type = unpack(redis.call('HMGET', job_key(id), 'status', 'type'))
+  if is_open(status) and not has(type, 'is_upkeep')
+    and (status == 'queued' or has(type, 'stops_partway') or not has(type, 'writes')) then
     close(id, 'canceled', {})
   end
-  return redis.call('HGETALL', job_key(id))
+  return record(id)
 end
 
 local function requeue(id)
   redis.call('ZREM', 'cf:leases', id)
   redis.call('HDEL', job_key(id), 'token')
-  return enqueue(id, redis.call('HGET', job_key(id), 'queue'))
+  enqueue(id, redis.call('HGET', job_key(id), 'queue'))
 end
 
 function operations.forfeit(worker, cause)
-  local messages = {}
   for _, id in ipairs(redis.call('ZRANGE', 'cf:leases', 0, -1)) do
     if redis.call('HGET', job_key(id), 'worker') == worker then
       if cause == '' then  -- it was told to stop, which is no fault of the job's
@@ -272,28 +321,29 @@ function operations.forfeit(worker, cause)
       else
         redis.call('HSET', job_key(id), 'cause', cause)
       end
-      table.insert(messages, requeue(id))
+      requeue(id)
     end
   end
-  return messages
 end
 
 -- Queues are first in, first out. So a waiting job's message is lost, and not merely behind a
 -- backlog, once a message sent well after it has been taken, or once the queue is empty.
 function operations.sweep(grace_microseconds, broker_prefix, ...)
-  local messages = {}
-  if phase() == 'unchecked' then return messages end
+  if phase() == 'unchecked' then return end
   for _, queue in ipairs({...}) do
     local front = redis.call('LLEN', broker_prefix .. queue) == 0 and now()
       or tonumber(redis.call('ZSCORE', 'cf:fronts', queue)) or 0
     for _, id in ipairs(redis.call('ZRANGE', 'cf:waiting:' .. queue, 0,
       digits(front - grace_microseconds), 'BYSCORE', 'LIMIT', 0, 1000)) do
-      table.insert(messages, enqueue(id, queue))
+      enqueue(id, queue)
     end
   end
   for _, id in ipairs(redis.call('ZRANGE', 'cf:leases', 0, digits(now()), 'BYSCORE')) do
     redis.call('HDEL', job_key(id), 'cause')
-    table.insert(messages, requeue(id))
+    requeue(id)
   end
-  return messages
 end
+
+-- Whichever operation is called, its reply comes with the messages that it has made.
+local called = operations[ARGV[1]]
+operations[ARGV[1]] = function(...) return {called(...) or false, outbox} end

@@ -42,7 +42,8 @@ function operations.phase()
 end
 
 function operations.memory_share()
-  return tostring(memory_share())
+  local used, limit = memory_bytes()
+  return tostring(limit > 0 and used / limit or 0)
 end
 
 -- All that a request needs before it starts: the phase, the key, the seconds that its rate limit

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from counterform.api.requests import WebhookRequest
 from counterform.api.resources import NewWebhook
 from counterform.errors import CounterformError
-from counterform.store.connection import Redis, script
-from counterform.store.documents import Documents
+from counterform.store import scripts
+from counterform.store.admin.documents import Documents
+from counterform.store.connection import Redis
 
 
 class Delivery(NamedTuple):
@@ -25,7 +26,7 @@ class Delivery(NamedTuple):
 class Webhooks:
     def __init__(self, redis: Redis, documents: Documents) -> None:
         self._redis = redis
-        self._run = script(redis, "webhooks")
+        self._run = scripts.load(redis, "webhooks")
         self.documents = documents
 
     def create(self, request: WebhookRequest) -> NewWebhook:

@@ -3,13 +3,18 @@
 A position is the id of an entry in a Redis stream. It holds a time, so none is ever used twice.
 """
 
-from counterform.store.catalogue import BATCH
+from counterform.store.catalogue.reader import BATCH
 from counterform.store.connection import Redis
 
 
 class ChangeLog:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
+
+    def revision(self) -> bytes | None:
+        """Differs after a change to any collection, so an idle follower need read nothing else."""
+        revision: bytes | None = self._redis.hget("cf:state", "revision")
+        return revision
 
     def heads(self) -> dict[str, str]:
         """The latest position of every collection."""

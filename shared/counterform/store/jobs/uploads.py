@@ -7,7 +7,7 @@ import orjson
 
 from counterform.errors import CounterformError
 from counterform.store.bucket import Bucket
-from counterform.store.job_record import JobRecord
+from counterform.store.jobs.record import JobRecord
 from counterform.versions import STORE_FORMAT
 
 # Writing to the bucket takes a third of a whole search's time, so small queries go with the job.
@@ -43,8 +43,8 @@ class Uploads:
 
     def keep_receipt(self, job: JobRecord) -> None:
         """Record an import in the bucket, so that it can go on even if Redis loses its job."""
-        fields = {name: job.text(name) for name in ("id", "owner", "collection", "pack")}
-        receipt = {"format": STORE_FORMAT, **fields, "parameters": job.json("parameters")}
+        fields = {"id": job.id, "owner": job.owner, "collection": job.collection, "pack": job.pack}
+        receipt = {"format": STORE_FORMAT, **fields, "parameters": job.parameters}
         self._bucket.put(_object_name(job.id, _RECEIPT), orjson.dumps(receipt))
 
     def discard_receipt(self, job: JobRecord) -> None:
@@ -57,7 +57,7 @@ class Uploads:
                 yield {key: value for key, value in orjson.loads(data).items() if key != "format"}
 
     def open_archive(self, job: JobRecord) -> BinaryIO:
-        size_bytes = job.json("parameters")["size_bytes"]
+        size_bytes = job.parameters["size_bytes"]
         return self._bucket.open(_object_name(job.id, "archive"), size_bytes)
 
     def all(self) -> Iterator[tuple[str, str]]:

@@ -11,15 +11,15 @@ from collections.abc import Callable
 
 from counterform.api.requests import MAX_WAIT_SECONDS
 from counterform.errors import CounterformError
-from counterform.store.job_record import JobRecord
-from counterform.store.jobs import Jobs
+from counterform.store.jobs.lifecycle import Jobs
+from counterform.store.jobs.record import JobRecord
 
 MOST_WAITERS = 256  # of users' polls, and as many again of the gateway's own waits
 _DRAWING_SECONDS = 20
 _SLICE_SECONDS = 1  # between checks of whether the gateway is stopping
 
 
-class Waiters:
+class LongPolls:
     """Both waits return the job once it has ended, or else as it stands when the time is up, when
     the gateway is stopping, or at once if too many are waiting."""
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from counterform.api.requests import KeyRequest
 from counterform.api.resources import Key, NewKey
 from counterform.errors import CounterformError
-from counterform.store.documents import Documents
+from counterform.store.admin.documents import Documents
 
 
 def key_hash(secret: str) -> str:

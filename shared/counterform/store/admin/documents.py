@@ -5,10 +5,9 @@ from typing import Literal
 import orjson
 from pydantic import BaseModel
 
-from counterform.errors import CounterformError
 from counterform.store.bucket import Bucket
 from counterform.store.connection import Redis
-from counterform.versions import STORE_FORMAT
+from counterform.versions import STORE_FORMAT, require_readable
 
 
 class Documents:
@@ -35,7 +34,6 @@ class Documents:
         pipeline = self._redis.pipeline().delete(self._key)
         for item in self._bucket.list(self._prefix):
             if data := self._bucket.get(item.name):
-                if orjson.loads(data)["format"] != STORE_FORMAT:
-                    raise CounterformError("incompatible_data", f"{item.name} has another format.")
+                require_readable(item.name, orjson.loads(data)["format"])
                 pipeline.hset(self._key, item.name.removeprefix(self._prefix), data)
         pipeline.execute()

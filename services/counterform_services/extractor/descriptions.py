@@ -1,0 +1,100 @@
+"""Describing the files of a pack, so that a bad one fails alone and none is described twice."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from counterform.artwork import Artwork
+from counterform.description import describe_artwork
+from counterform.errors import CounterformError
+from counterform.options import Box, ImageOptions
+from counterform.store.catalogue.descriptions import DescribedFile
+from counterform.store.catalogue.packs import Entry
+from counterform.store.catalogue.reader import Record
+from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.slots import fingerprint
+from counterform.store.connection import as_outage
+from counterform_services.runtime.work import Work, crashed, explained
+
+_MOST_STRIKES = 2  # after the first death, which cannot be pinned on a file
+
+
+def describe_files(
+    work: Work, entries: Sequence[Entry], keys: Keys, known: Mapping[str, DescribedFile]
+) -> tuple[dict[str, DescribedFile], dict[str, CounterformError]]:
+    """Each file described by the signals `keys`, or else why it could not be, by id.
+
+    What is `known` of a file is taken as it is, and only the signals that it lacks are computed.
+    """
+    store, job = work.store, work.job
+    # Once a worker has died on this job, note each file before opening it.
+    is_careful, strikes = job.attempts > 1, job.strikes_by_file
+    files, failures = {}, {}
+    for entry in entries:
+        work.beat()
+        if (earlier := known.get(entry.id)) and earlier.has(keys):
+            files[entry.id] = earlier
+            continue
+        if is_careful:
+            suspect = hashlib.sha256(entry.data).hexdigest()[:16]
+            if strikes[suspect] >= _MOST_STRIKES:
+                failures[entry.id] = crashed(job, suspect)
+                continue
+            store.jobs.renew(job, suspect=suspect)
+        try:
+            files[entry.id] = _describe(entry, keys, earlier)
+        except Exception as error:
+            if as_outage(error):  # no fault of the file's
+                raise
+            failures[entry.id] = explained(error, job)
+    if is_careful:
+        store.jobs.renew(job, suspect="")
+    for failure in failures.values():
+        store.telemetry.count("file_failures", failure.code)
+    return files, failures
+
+
+def already_described(
+    entries: Iterable[Entry], records: Iterable[Record]
+) -> dict[str, DescribedFile]:
+    """What Redis has of each file that its id already stores, with the same page and crop."""
+    return {
+        entry.id: DescribedFile(stored.image, record.signals)
+        for entry, record in zip(entries, records, strict=True)
+        if (stored := record.slot.stored) and stored.trace().fingerprint == fingerprint_of(entry)
+    }
+
+
+def fingerprint_of(entry: Entry) -> str:
+    return fingerprint(hashlib.sha256(entry.data).hexdigest(), entry.options)
+
+
+def stored_artwork(
+    data: bytes, options: Mapping[str, Any], instead: ImageOptions | None = None
+) -> Artwork:
+    """A stored file, with the page and crop that it was stored with unless others are given."""
+    page = (instead and instead.page) or options.get("page")
+    crop = (instead and instead.crop) or options.get("crop")
+    return Artwork(data, page, crop and Box(*crop))
+
+
+def _describe(entry: Entry, keys: Keys, earlier: DescribedFile | None) -> DescribedFile:
+    artwork = stored_artwork(entry.data, entry.options)
+    image, signals = earlier or (_image_facts(artwork), {})
+    missing = require_known(tuple(key for key in keys if key not in signals))
+    described = describe_artwork(artwork, missing).signals
+    return DescribedFile(image, signals | {key: described.get(key, b"") for key in missing})
+
+
+def _image_facts(artwork: Artwork) -> dict[str, Any]:
+    """The fields of `api.resources.StoredImage` that come from the file."""
+    picture = artwork.picture()
+    return {
+        "media_type": picture.media_type,
+        "size_bytes": len(artwork.data),
+        "sha256": hashlib.sha256(artwork.data).hexdigest(),
+        "width": int(picture.width),
+        "height": int(picture.height),
+        "ground": "#" + bytes(picture.ground).hex(),
+        "region": [int(number) for number in picture.region],
+    }

@@ -1,1 +1,0 @@
-"""Ways to compare logos. `base` says what a method implements; `registry` lists them."""

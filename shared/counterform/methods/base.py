@@ -1,5 +1,0 @@
-"""Moved to `counterform.arrays`."""
-
-from counterform.arrays import Positions
-
-__all__ = ["Positions"]

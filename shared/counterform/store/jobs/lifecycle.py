@@ -1,0 +1,256 @@
+"""A job's way from acceptance to its end. Each step is one operation of scripts/jobs.lua."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from itertools import chain
+from typing import Any, NamedTuple
+
+import orjson
+
+from counterform.errors import CounterformError
+from counterform.settings import Settings
+from counterform.store import scripts
+from counterform.store.connection import Redis
+from counterform.store.jobs import types
+from counterform.store.jobs.record import JobRecord, LeaseLost, Message, Tally, new_job_id
+from counterform.store.jobs.results import Results
+from counterform.store.jobs.types import BROKER_PREFIX, JOB_TYPES, QUEUES
+from counterform.store.state import refusal
+
+# Shares of Redis's memory limit above which jobs are refused. Accepted work needs room to finish,
+# and erasing stays possible for longer, since it is how room is made.
+ACCEPT_BELOW_MEMORY_SHARE = 0.7
+WORK_BELOW_MEMORY_SHARE = 0.85
+_UPLOADING = "uploading"  # the lease token of a write whose pack the gateway is still storing
+_UPLOAD_LEASE_SECONDS = 30
+_MOST_COPIED_BYTES = 32 * 2**10
+
+
+class Idempotency(NamedTuple):
+    key: str  # a hash of the request's Idempotency-Key and its API key
+    fingerprint: str  # a hash of what the request asks for
+
+
+class Child(NamedTuple):
+    """A piece of a job's work, which any extractor may do as a job of its own."""
+
+    type: str
+    parameters: Mapping[str, Any]
+    pack: str = ""  # that it is to apply, and holds open until it ends
+
+
+class Jobs:
+    def __init__(
+        self, redis: Redis, results: Results, settings: Settings, send: Callable[[Message], None]
+    ) -> None:
+        self._redis = redis
+        self._script = scripts.load(redis, "jobs", types.as_lua())
+        self._results = results
+        self._settings = settings
+        self._send = send
+        self._lease_microseconds = int(settings.lease_seconds * 1e6)
+
+    # Accepting and polling
+
+    def create(
+        self,
+        type: str,
+        *,
+        id: str | None = None,
+        owner: str | None = None,
+        collection: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, bytes] | None = None,
+        pack: str | None = None,
+        idempotency: Idempotency | None = None,
+    ) -> JobRecord:
+        """Record a job, and send it to its first queue.
+
+        A write is given the name of its pack, and is not sent until `stored` is called. One that
+        comes with its `pack` was accepted before Redis lost it: it is sent, and never refused.
+        """
+        rules = JOB_TYPES[type]
+        fields = {
+            "type": type,
+            "queue": rules.queues[0],
+            "owner": owner,
+            "collection": collection,
+            "parameters": orjson.dumps(parameters or {}).decode(),
+            "retention_seconds": str(self._settings.job_retention_seconds),
+            "token": _UPLOADING if rules.writes and not pack else None,
+            "idempotency_key": idempotency and idempotency.key,
+        }
+        request = {
+            "id": id or new_job_id(),
+            "fields": {name: value for name, value in fields.items() if value},
+            "fingerprint": idempotency.fingerprint if idempotency else False,
+            "pack": pack or False,
+            "lease_microseconds": _UPLOAD_LEASE_SECONDS * 10**6,
+            **self._limits(type),
+        }
+        arguments = "create", orjson.dumps(request), *_flat(inputs or {})
+        job = self._accepted(self._run(*arguments), idempotency)
+        # The second try is for a key whose job has gone from the bucket, which the first frees.
+        job = job or self._accepted(self._run(*arguments), idempotency)
+        assert job is not None
+        return job
+
+    def require_room(self, type: str) -> None:
+        """Refuse now a job that `create` would refuse after a long upload."""
+        self._accepted(self._run("refusal", orjson.dumps(self._limits(type))), None)
+
+    def recall(self, idempotency: Idempotency) -> JobRecord | None:
+        """The job that an earlier request with this key made."""
+        return self._accepted(self._run("recall", *idempotency), idempotency)
+
+    def _limits(self, type: str) -> dict[str, Any]:
+        rules = JOB_TYPES[type]
+        share = WORK_BELOW_MEMORY_SHARE if rules.frees_memory else ACCEPT_BELOW_MEMORY_SHARE
+        limits = {"most_waiting": self._settings.max_waiting_jobs, "most_memory_share": share}
+        return {"type": type, "queues": rules.queues, **limits}
+
+    def _accepted(self, reply: Any, idempotency: Idempotency | None) -> JobRecord | None:
+        match reply:
+            case None:
+                return None
+            case [b"job", fields]:
+                return JobRecord.from_reply(fields)
+            case [b"archived", id]:
+                if not (job := self._results.archived(id.decode())) and idempotency:
+                    self._redis.delete(f"cf:idempotency:{idempotency.key}")
+                return job
+            case [b"conflict"]:
+                raise CounterformError(
+                    "idempotency_conflict", "This Idempotency-Key came with a different request."
+                )
+            case [b"backlog"]:
+                raise CounterformError("overloaded", "Too many jobs are waiting.", 2)
+            case [b"memory"]:
+                raise CounterformError("overloaded", "Redis is close to its memory limit.", 30)
+        raise refusal(reply[0].decode())
+
+    def stored(self, job: JobRecord, pack: bytes = b"") -> None:
+        """Send a write, now that its pack is in the bucket.
+
+        A small `pack` also goes with the job, which saves its worker from fetching it.
+        """
+        copy = pack if len(pack) <= _MOST_COPIED_BYTES else b""
+        if not self._run("stored", job.id, _UPLOADING, job.pack, job.queue, copy):
+            raise CounterformError("unavailable", "The upload was interrupted. Send it again.", 1)
+
+    def abandon(self, job: JobRecord, error: CounterformError) -> None:
+        """End a write whose pack never arrived, and free its Idempotency-Key."""
+        self._as_holder("abandon", job, error.problem().model_dump_json())
+
+    def get(self, id: str) -> JobRecord | None:
+        return self._results.find([id])[0]
+
+    def wait(self, id: str, seconds: float) -> JobRecord | None:
+        """The job as soon as it ends, or as it stands after `seconds`, which must be under 5."""
+        pipeline = self._redis.pipeline(transaction=False)
+        # Reading a stream wakes every waiter, and is allowed in a full Redis.
+        pipeline.xread({f"cf:ended:{id}": 0}, block=max(1, round(seconds * 1e3)))
+        fields = pipeline.hgetall(f"cf:job:{id}").execute()[1]
+        return JobRecord.from_hash(fields) if fields else self._results.archived(id)
+
+    def cancel(self, job: JobRecord) -> JobRecord:
+        """The job afterwards. It is not canceled if it has ended, or if its type forbids that."""
+        fields = self._run("cancel", job.id)
+        return JobRecord.from_reply(fields) if fields else job
+
+    # Working
+
+    def claim(self, message: Message, worker: str) -> tuple[JobRecord, float] | None:
+        """Lease the job and tell how many seconds it waited, unless there is nothing to do."""
+        token = secrets.token_hex(8)
+        reply = self._run("claim", *message, token, worker, self._lease_microseconds)
+        if reply == b"paused":
+            raise refusal("unchecked")
+        return (JobRecord.from_reply(*reply[:2]), int(reply[2]) / 1e6) if reply else None
+
+    def renew(self, job: JobRecord, **fields: str | int) -> None:
+        """Extend the lease and set `fields`, such as `done` and `total`."""
+        if not self._as_holder("renew", job, self._lease_microseconds, *_flat(fields)):
+            raise LeaseLost
+
+    def hand_over(self, job: JobRecord, queue: str, **inputs: bytes) -> None:
+        """Start the job's next stage, with these further inputs. A write must have been applied."""
+        self._as_holder("hand_over", job, queue, *_flat(inputs))
+
+    def release(self, job: JobRecord) -> None:
+        """Put the job back in its queue, without counting the attempt."""
+        self._as_holder("release", job)
+
+    def step(
+        self, job: JobRecord, cursor: str, child: Child | None, tally: Tally, next_pack: str = ""
+    ) -> None:
+        """Move a parent's cursor and add a child at once, so that a rerun goes on from here.
+
+        `tally` is what the parent settled itself. `next_pack` is one that it may write before its
+        next step, and that must be removed if it never takes that step.
+        """
+        request: dict[str, Any] = {"fields": {"cursor": cursor}, "tally": tally.for_script()}
+        if next_pack:
+            request["fields"]["next_pack"] = next_pack
+        if child:
+            fields = {
+                "id": f"{job.id}.{cursor}",
+                "type": child.type,
+                "queue": JOB_TYPES[child.type].queues[0],
+                "collection": job.collection,
+                "pack": child.pack,
+                "parameters": orjson.dumps(child.parameters).decode(),
+            }
+            request["child"] = {name: value for name, value in fields.items() if value}
+        if not self._as_holder("step", job, orjson.dumps(request)):
+            raise LeaseLost
+
+    def await_children(self, job: JobRecord, then_queue: str) -> None:
+        """Let go of the job. It is sent to `then_queue` when all its children have ended."""
+        self._as_holder("await_children", job, then_queue)
+
+    def succeed(self, job: JobRecord, result: bytes, result_object: str = "") -> bool:
+        """End the job with this JSON. False if it had been canceled, or given to another worker.
+
+        `result_object` names an object that holds the result already, and expires with the job.
+        """
+        if not job.parent and (name := self._results.offload(job, result, result_object)):
+            return bool(self._as_holder("finish", job, "succeeded", "result_object", name))
+        return bool(self._as_holder("finish", job, "succeeded", "result", result))
+
+    def fail(self, job: JobRecord, error: CounterformError) -> bool:
+        problem = error.problem().model_dump_json()
+        return bool(self._as_holder("finish", job, "failed", "error", problem))
+
+    # Recovering
+
+    def forfeit(self, worker: str, cause: str | None) -> None:
+        """Send again what a dead worker held. Without a `cause`, the attempt does not count."""
+        self._run("forfeit", worker, cause or "")
+
+    def sweep(self) -> list[Message]:
+        """Send again each job whose message was lost or whose lease ran out."""
+        return self._exchange("sweep", self._lease_microseconds // 3, BROKER_PREFIX, *QUEUES)[1]
+
+    def waiting(self, queue: str, count: int) -> list[Message]:
+        """The queue's last messages by our own record, for working without the broker."""
+        ids = self._redis.zrange(f"cf:waiting:{queue}", -count, -1)
+        return [Message(queue, id.decode(), "0") for id in ids]
+
+    def _as_holder(self, operation: str, job: JobRecord, *arguments: Any) -> Any:
+        return self._run(operation, job.id, job.token, *arguments)
+
+    def _run(self, *arguments: Any) -> Any:
+        return self._exchange(*arguments)[0]
+
+    def _exchange(self, *arguments: Any) -> tuple[Any, list[Message]]:
+        """Run an operation, and send a message for each job that it has put in a queue."""
+        reply, outbox = self._script(*arguments)
+        messages = [Message.from_reply(item) for item in outbox]
+        for message in messages:
+            self._send(message)
+        return reply, messages
+
+
+def _flat(fields: Mapping[Any, Any]) -> list[Any]:
+    return list(chain.from_iterable(fields.items()))
