@@ -1,5 +1,7 @@
 """The one table of errors, shared by HTTP answers, failed jobs and the library."""
 
+import re
+
 from pydantic import BaseModel, Field, ValidationError
 
 # code: (HTTP status, title). Codes are stable: programs branch on them.
@@ -42,6 +44,26 @@ ERRORS: dict[str, tuple[int, str]] = {
     "storage_full": (503, "The service has no room to store this"),
 }
 
+_MOST_CAUSES = 10
+# By the type of pydantic's error, where its own message names Python's types.
+_CAUSES = {
+    "extra_forbidden": "unknown option",
+    "missing": "must be given",
+    **dict.fromkeys(("dict_type", "model_type"), "must be a JSON object"),
+    **dict.fromkeys(("list_type", "tuple_type", "named_tuple_type"), "must be a list"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "must be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
+    "string_type": "must be text",
+    "string_unicode": "must be valid Unicode",
+}
+# What the patterns of ids and of collections' names forbid.
+_FORBIDDEN = {
+    r"^[^/]+$": "must not hold /",
+    r"^[^/\x00-\x1f\x7f]+$": "must not hold / or a control character",
+}
+_PYDANTIC_OPENING = re.compile(r"^(Input|String|List|Value) should")
+
 
 class Problem(BaseModel):
     """An RFC 9457 problem document."""
@@ -78,11 +100,18 @@ class CounterformError(Exception):
 
 
 def explain_invalid(error: ValidationError) -> str:
-    """Name each refused field and why, without repeating its value, which may be a secret."""
+    """Name each refused option and why, in the user's words and not in pydantic's.
+
+    The refused value is not repeated, since it may be a secret.
+    """
     causes = []
-    for item in error.errors():
-        name = ".".join(str(step) for step in item["loc"])
-        cause = "unknown option" if item["type"] == "extra_forbidden" else item["msg"]
-        cause = cause.removeprefix("Value error, ")
+    for item in error.errors()[:_MOST_CAUSES]:
+        name = ".".join(str(step)[:80] for step in item["loc"] if step != "[key]")
+        cause = _CAUSES.get(item["type"]) or item["msg"].removeprefix("Value error, ")
+        if item["type"] == "string_pattern_mismatch":
+            cause = _FORBIDDEN.get(item["ctx"]["pattern"], "holds a character that is not allowed")
+        cause = _PYDANTIC_OPENING.sub("must", cause).replace(" after validation", "")
         causes.append(f"{name}: {cause}" if name else cause)
+    if more := error.error_count() - len(causes):
+        causes.append(f"and {more:,} more")
     return "; ".join(causes)

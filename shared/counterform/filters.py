@@ -1,32 +1,63 @@
-"""The filter language: what a filter may say, and whether a logo's metadata satisfies it."""
+"""The filter language: what a filter may say, and which metadata passes it.
+
+A filter is first turned into `Clause`s, each of which names a field and ranges of its keys (see
+`counterform.values`). `holds` tries the clauses on one logo's metadata, and `index/terms.py` looks
+the same ranges up among the sorted keys of many logos.
+"""
 
 import operator
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 from difflib import get_close_matches
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
+import pydantic
 from pydantic import (
+    AfterValidator,
     AllowInfNan,
     BaseModel,
     ConfigDict,
-    Field,
     Strict,
     StrictBool,
     StrictInt,
     StrictStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_validator,
+)
+
+from counterform.values import (
+    Field,
+    Item,
+    Kind,
+    as_number,
+    code_key,
+    field_key,
+    fold,
+    instant_key,
+    is_month,
 )
 
 Bound = StrictStr | StrictInt | Annotated[float, Strict(), AllowInfNan(False)]
 Scalar = Bound | StrictBool
 
-_NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d{1,30})?", re.ASCII)
-ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_VALUES = "text, a number, true or false, or a list of those"
+_OPERANDS = {
+    **dict.fromkeys(_ORDERS, "one number, date or text"),
+    "under": 'a code in quotes, such as "26.1", or a list of those',
+    "not": _VALUES,
+}
+_OPERATORS = "gt, gte, lt, lte, under or not"
+_YEAR = re.compile(r"[1-9][0-9]{3}")
+_LAST = "\U0010ffff"  # sorts after any text
 
 
 class Condition(BaseModel):
-    """Tests on one field. One item must pass all but `not`, and no item may equal `not`."""
+    """Tests on one field, all of which must hold. In a list, one item must meet all bounds."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
@@ -34,99 +65,244 @@ class Condition(BaseModel):
     gte: Bound | None = None
     lt: Bound | None = None
     lte: Bound | None = None
-    under: StrictStr | list[StrictStr] | None = Field(
+    under: StrictStr | list[StrictStr] | None = pydantic.Field(
         None, description="A dotted code, such as 26.1, which covers 26.1.3 but not 26.10."
     )
-    not_: Scalar | list[Scalar] | None = Field(None, alias="not")
+    not_: Scalar | list[Scalar] | None = pydantic.Field(None, alias="not")
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
-        if self.not_ is None and not self.requires_item:
-            raise ValueError("give one of gt, gte, lt, lte, under or not")
+        if self.not_ is None and self.under is None and not self.bounds:
+            raise ValueError("it tests nothing")
         return self
 
     @property
-    def requires_item(self) -> bool:
-        return any(getattr(self, name) is not None for name in (*ORDERS, "under"))
+    def bounds(self) -> dict[str, Bound]:
+        return {name: bound for name in _ORDERS if (bound := getattr(self, name)) is not None}
 
 
-Test = Scalar | list[Scalar] | Condition
+def _explain_test(test: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """Refuse a bad test with one cause, where pydantic gives one for each type that it tried."""
+    try:
+        return validate(test)
+    except ValidationError as error:
+        if not isinstance(test, Mapping):
+            raise ValueError(f"give {_VALUES}, or an object with {_OPERATORS}") from None
+        for name in test:
+            if name not in _OPERANDS:
+                raise ValueError(f"{str(name)[:40]!r} is no test; use {_OPERATORS}") from None
+        for name in (step for item in error.errors() for step in item["loc"]):
+            if name in _OPERANDS:
+                raise ValueError(f"{name} takes {_OPERANDS[str(name)]}") from None
+        raise ValueError(f"give one of {_OPERATORS}") from None
+
+
+Test = Annotated[Scalar | list[Scalar] | Condition, WrapValidator(_explain_test)]
+# Any filter that a watch or a job may hold. Never narrow it: stored ones must go on loading.
 Filter = dict[str, Test]
 
 
+def _check_bounds(filter: Filter) -> Filter:
+    for name, test in filter.items():
+        field = Field.named(name)
+        for bound in test.bounds.values() if isinstance(test, Condition) else ():
+            try:
+                field.check_date(bound)
+            except ValueError as error:
+                raise ValueError(f"{name[:80]}: {error}") from None
+            if field.expects_dates and _spans(field, bound) == ({}, None):
+                cause = f"{fold(bound)[:60]!r} is not a date. Write it as YYYY-MM-DD"
+                raise ValueError(f"{name[:80]}: {cause}")
+    return filter
+
+
+# A filter as someone sends it. They can still be asked what an unclear date means.
+NewFilter = Annotated[Filter, AfterValidator(_check_bounds)]
+
+
 class UnknownField(BaseModel):
+    """A field that a filter tests and that no logo has."""
+
     field: str
-    nearest: str | None = Field(description="The field of the most similar name that a logo has.")
+    nearest: str | None = pydantic.Field(
+        description="The field of the most similar name that a logo has."
+    )
+
+    def __str__(self) -> str:
+        advice = "" if self.nearest is None else f' The nearest is "{self.nearest}".'
+        return f'No logo has the field "{self.field}".{advice}'
 
 
 def unknown_fields(filter: Filter, fields: Collection[str]) -> list[UnknownField]:
-    """The fields that `filter` tests and that are not among `fields`."""
+    """The fields that `filter` tests and that are not among `fields`, in any spelling."""
+    known = {field_key(name): name for name in sorted(fields)}
+
+    def nearest(name: str) -> str | None:
+        closest = get_close_matches(field_key(name)[:80], known, n=1, cutoff=0)
+        return known[closest[0]] if closest else None
+
     return [
-        UnknownField(field=name, nearest=next(iter(get_close_matches(name, fields, 1, 0)), None))
+        UnknownField(field=name, nearest=nearest(name))
         for name in filter
-        if name not in fields
+        if field_key(name) not in known
     ]
 
 
+class KeyRange(NamedTuple):
+    """The keys of one kind from `low` up to, but not including, `high`."""
+
+    kind: Kind
+    low: str
+    high: str
+
+
+NumberBound = tuple[Callable[[Any, Any], Any], Decimal]  # a comparison and its right-hand side
+
+
+class Clause(NamedTuple):
+    """One demand on a field: that it has a wanted value or, if `negated`, that it has none.
+
+    A value is wanted if one of its keys lies in one of `ranges`, or if it is a number that meets
+    all of `number_bounds`.
+    """
+
+    field: Field
+    ranges: Sequence[KeyRange]
+    number_bounds: Sequence[NumberBound] = ()
+    negated: bool = False
+
+    def wants(self, kind: Kind, key: str) -> bool:
+        if any(kind is one.kind and one.low <= key < one.high for one in self.ranges):
+            return True
+        number = as_number(key) if self.number_bounds and kind is Kind.TEXT else None
+        return number is not None and all(meets(number, to) for meets, to in self.number_bounds)
+
+
+def clauses(filter: Filter) -> Iterator[Clause]:
+    """The demands that `filter` makes. A logo passes if it meets them all."""
+    for name, test in filter.items():
+        field = Field.named(name)
+        if not isinstance(test, Condition):
+            yield Clause(field, list(_equal_to(field, test, or_unsure=True)))
+            continue
+        if test.bounds:
+            yield _within(field, test.bounds)
+        if test.under is not None:
+            yield Clause(field, list(_under(field, test.under)))
+        if test.not_ is not None:
+            yield Clause(field, list(_equal_to(field, test.not_, or_unsure=False)), negated=True)
+
+
+def predicate(filter: Filter) -> Callable[[Mapping[str, Any]], bool]:
+    """A function that says whether a logo's metadata passes `filter`, to be called for many."""
+    demands = list(clauses(filter))
+
+    def passes(metadata: Mapping[str, Any]) -> bool:
+        values = defaultdict(list)  # `Status` and `status` are one field with two values
+        for name, value in metadata.items() if demands else ():
+            values[field_key(name)].append(value)
+        return all(_is_met(clause, values[clause.field.key]) for clause in demands)
+
+    return passes
+
+
 def holds(filter: Filter, metadata: Mapping[str, Any]) -> bool:
-    """Whether every key of `filter` holds for `metadata`."""
-    return all(field_holds(test, metadata.get(name)) for name, test in filter.items())
+    """Whether one logo's `metadata` passes `filter`."""
+    return predicate(filter)(metadata)
 
 
-def field_holds(test: Test, value: Any) -> bool:
-    items = items_of(value)
-    if any(excludes(test, item) for item in items):
-        return False
-    return not requires_item(test) or any(accepts(test, item) for item in items)
+def _is_met(clause: Clause, values: Sequence[Any]) -> bool:
+    field = clause.field
+    keys = (key for value in values for item in field.items(value) for key in field.keys(item))
+    return any(clause.wants(*key) for key in keys) != clause.negated
 
 
-def items_of(value: Any) -> list[Scalar]:
-    """The scalars that a field offers to a filter: none if it is missing, null or an object."""
-    values = value if isinstance(value, list) else [value]
-    return [item for item in values if isinstance(item, str | int | float)]
+def _equal_to(field: Field, wanted: Any, *, or_unsure: bool) -> Iterator[KeyRange]:
+    """The keys of values that equal one of `wanted`. A day equals every time on that day.
+
+    A date of unclear order equals both of its readings only if `or_unsure`. A filter passes that,
+    and `not` does not, so that no logo is ever left out on a guess.
+    """
+    for text in map(fold, field.items(wanted)):
+        yield _exactly(Kind.TEXT, field.spelling(text))
+        dates = field.dates(text)
+        for date in dates if or_unsure or len(dates) == 1 else ():
+            spans = _date_spans(text, date)
+            yield spans.get(Kind.DAY) or spans[Kind.INSTANT]
+            if or_unsure:
+                yield spans[Kind.UNSURE]
 
 
-def requires_item(test: Test) -> bool:
-    """False for a bare `not`, which also holds where the field is missing."""
-    return not isinstance(test, Condition) or test.requires_item
+def _under(field: Field, codes: str | list[str]) -> Iterator[KeyRange]:
+    for text in map(fold, field.items(codes)):
+        yield from _with_subcodes(Kind.TEXT, field.spelling(text))
+        if code := code_key(text):
+            yield from _with_subcodes(Kind.CODE, code)
 
 
-def accepts(test: Test, item: Scalar) -> bool:
-    """Whether `item` passes `test`, leaving `not` aside."""
-    if not isinstance(test, Condition):
-        return _is_one_of(item, test)
-    for name, order in ORDERS.items():
-        if (bound := getattr(test, name)) is not None:
-            reading = comparable(item, bound)
-            if reading is None or not order(reading, bound):
-                return False
-    return test.under is None or any(
-        f"{spelling(item)}.".startswith(f"{code}.") for code in items_of(test.under)
-    )
+def _within(field: Field, bounds: Mapping[str, Bound]) -> Clause:
+    """The clause for values within `bounds`, compared in each way that all the bounds allow.
+
+    If the bounds are not all dates, all numbers or all codes, they compare text by its characters.
+    """
+    spans, numbers = zip(*(_spans(field, bound) for bound in bounds.values()), strict=True)
+    kinds = set.intersection(*map(set, spans))
+    if Kind.DAY in kinds:  # no bound has a time, so the day as written counts, not that in UTC
+        kinds.remove(Kind.INSTANT)
+    if not kinds and None in numbers:
+        kinds = {Kind.TEXT}
+        texts = (field.spelling(fold(bound)) for bound in bounds.values())
+        spans = tuple({Kind.TEXT: _exactly(Kind.TEXT, text)} for text in texts)
+    ranges = []
+    for kind in kinds:
+        lows, highs = ["\0"], [_LAST]  # empty text is not before anything
+        for name, span in zip(bounds, spans, strict=True):
+            edge = span[kind].low if name in ("gte", "lt") else span[kind].high
+            (lows if name in ("gt", "gte") else highs).append(edge)
+        ranges.append(KeyRange(kind, max(lows), min(highs)))
+    orders = (_ORDERS[name] for name in bounds)
+    return Clause(field, ranges, [] if None in numbers else list(zip(orders, numbers, strict=True)))
 
 
-def excludes(test: Test, item: Scalar) -> bool:
-    """Whether `item` is one that `test` rules out with `not`."""
-    return isinstance(test, Condition) and _is_one_of(item, test.not_)
+def _spans(field: Field, bound: Item) -> tuple[dict[Kind, KeyRange], Decimal | None]:
+    """The keys of each kind that `bound` itself covers, and its value if it is a number.
+
+    A day covers its times, a year its days, and a code the codes under it. So `lte` takes in all
+    of them, and `gt` none. An unclear date, which only an old watch can hold, covers both readings
+    and the days between.
+    """
+    text = fold(bound)
+    number = as_number(field.spelling(text))
+    is_text = isinstance(bound, str)
+    spans: dict[Kind, KeyRange] = {}
+    if dates := field.dates(text):
+        first, last = _date_spans(text, dates[0]), _date_spans(text, dates[-1])
+        spans = {kind: KeyRange(kind, first[kind].low, last[kind].high) for kind in first}
+        number = None if is_text else number  # or "20200131" would come after the year "2021"
+    elif _YEAR.fullmatch(text) or is_month(text):
+        kinds = (Kind.DAY, Kind.INSTANT, Kind.UNSURE, Kind.MONTH)
+        spans = {kind: _starting_with(kind, text) for kind in kinds}
+    may_be_code = field.expects_codes or (number is None and not field.expects_dates)
+    if is_text and may_be_code and (code := code_key(text)):
+        spans[Kind.CODE] = _starting_with(Kind.CODE, code)
+        number = None if "." in text else number  # or "26.10" would come before "26.2"
+    return spans, number
 
 
-def spelling(item: Scalar) -> str:
-    """Values are equal when spelt alike: 9 is a spreadsheet's "9", but 7 is not "007"."""
-    if isinstance(item, bool):
-        return "true" if item else "false"
-    if isinstance(item, float) and item.is_integer():
-        return str(int(item))
-    return str(item)
+def _date_spans(text: str, date: str) -> dict[Kind, KeyRange]:
+    """The keys that `text`, read as `date`, covers: an instant if it has a time, or else a day."""
+    if ":" in text:  # `date` does not show a time of midnight
+        return {kind: _exactly(kind, instant_key(date)) for kind in (Kind.INSTANT, Kind.UNSURE)}
+    return {kind: _starting_with(kind, date) for kind in (Kind.DAY, Kind.INSTANT, Kind.UNSURE)}
 
 
-def _is_one_of(item: Scalar, wanted: Scalar | list[Scalar] | None) -> bool:
-    return spelling(item) in map(spelling, items_of(wanted))
+def _exactly(kind: Kind, key: str) -> KeyRange:
+    return KeyRange(kind, key, key + "\0")
 
 
-def comparable(item: Scalar, bound: Bound) -> Any:
-    """`item` as the bound's kind, text or number, or None if it has no such reading."""
-    if isinstance(bound, str):
-        return item if isinstance(item, str) and item else None
-    if isinstance(item, str):
-        return float(item) if _NUMBER.fullmatch(item) else None
-    return None if isinstance(item, bool) else item
+def _starting_with(kind: Kind, prefix: str) -> KeyRange:
+    return KeyRange(kind, prefix, prefix + _LAST)
+
+
+def _with_subcodes(kind: Kind, code: str) -> tuple[KeyRange, KeyRange]:
+    return _exactly(kind, code), _starting_with(kind, code + ".")

@@ -7,12 +7,29 @@ from counterform.filters import Filter, holds
 from counterform.index import terms
 
 TEXTS = st.sampled_from(
-    ["", "7", "007", "9", "9.0", "26", "26.1", "26.1.3", "26.10", "26-1", "true", "é", "z", "2020"]
+    [
+        *(
+            "",
+            "7",
+            "007",
+            "9",
+            "9.0",
+            "26",
+            "26.1",
+            "26.01",
+            "26.1.3",
+            "26.10",
+            "A26.01.03",
+            "26-1",
+        ),
+        *("true", "TRUE", "\xe9", "E\u0301", " z", "n/a", "9; 26.1", "2020", "2020-01", "20200131"),
+        *("2020-01-31", "31/01/2020", "01/02/2020", "2020-02-01T00:30+01:00", "2020-01-31T23:30Z"),
+    ]
 )
-NUMBERS = st.sampled_from([-1, 0, 7, 9, 9.0, 26.1, 1e22, 2**53, 2**53 + 1])
+NUMBERS = st.sampled_from([-1, 0, 1, 7, 9, 9.0, 26.1, 2020, 20200131, 1e22, 2**53, 2**53 + 1])
 SCALARS = TEXTS | NUMBERS | st.booleans()
 VALUES = SCALARS | st.lists(SCALARS, max_size=3)
-FIELDS = st.sampled_from(["a", "ab", ""])
+FIELDS = st.sampled_from(["a", "A", "ab", "", "filed", "vienna"])
 METADATA = st.dictionaries(FIELDS, VALUES | st.none() | st.just({"nested": 9}))
 CONDITIONS = st.one_of(
     st.dictionaries(st.sampled_from(names), values, min_size=1, max_size=2)
@@ -48,3 +65,11 @@ def test_terms_select_what_the_filter_language_says(metadata, filters):
         expected = [holds(filter, one) for one in metadata]
         for found in (terms.collect(metadata), merged):
             assert terms.passing(found, filter, np.ones(len(metadata), bool)).tolist() == expected
+
+
+def test_fields_are_those_of_living_logos_in_their_spelling():
+    found = terms.collect(
+        [{"Status": "live", "gone": 1}, {"gone": 2, "Filing Date": "x"}, {"a": 1}]
+    )
+    assert terms.fields(found, np.array([True, False, False])) == {"Status", "gone"}
+    assert terms.fields(found, np.array([False, True, True])) == {"gone", "Filing Date", "a"}

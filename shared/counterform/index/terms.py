@@ -1,15 +1,16 @@
-"""Filters over many logos: each distinct value of a field is a term, which lists its logos.
+"""An inverted index of metadata, which answers a filter for many logos at once.
 
-Terms are sorted, so a test finds its terms by bisection, however many values a field has.
-`counterform.filters` says what a test means; a property test holds the two together.
+A *term* is a field together with one key of a value (see `counterform.values`), and lists the
+logos that have it. Terms are sorted, so the ranges of keys that a filter asks for are found by
+bisection, however many values a field has.
 """
 
 import heapq
-import json
-import sys
 from array import array
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -17,42 +18,56 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from counterform import filters
-from counterform.filters import Condition, Filter, Scalar, Test
+from counterform.filters import Clause, Filter, clauses
 from counterform.index.ragged import Ragged, group, owners, pack, starts_of
-from counterform.methods.base import Positions
+from counterform.values import Field, Item, Kind, as_number, scalars
 
 Mask = NDArray[np.bool_]
 
-# A key is the field's name, one of these, and the item's spelling. UTF-8 has neither byte,
-# and sorts as Python's text does.
-_TEXT, _OTHER, _END = b"\xfd", b"\xfe", b"\xff"
+# A term is spelt as its field's key, the byte of its `Kind`, and the value's key. UTF-8 never has
+# such a byte, and sorts as Python's text does. After all of those come the terms that list the
+# logos with each field: `_FIELD_NAME`, then the name as the logos spell it.
+_FIELD_NAME = b"\xfe"
 
 
 class Terms(NamedTuple):
-    keys: Ragged  # sorted
+    keys: Ragged  # of bytes, sorted
     numbers: NDArray[np.float64]  # each term read as a number, or NaN
-    logos: Ragged  # of int32
+    logos: Ragged  # of int32: the positions of the logos that have each term
 
 
 def collect(metadata: Iterable[Mapping[str, Any]]) -> Terms:
-    """The terms of logos 0, 1, 2 and so on."""
-    found: dict[bytes, tuple[Scalar, array[int]]] = {}
+    """Index the metadata of logos 0, 1, 2 and so on."""
+    # Most values recur, so each is read only once. Its type tells 1 from true.
+    by_item: dict[tuple[str, type, Item], array[int]] = defaultdict(partial(array, "i"))
     for logo, fields in enumerate(metadata):
         for name, value in fields.items():
-            for item in filters.items_of(value):
-                kind = _TEXT if isinstance(item, str) else _OTHER
-                key = _utf8(name) + kind + _utf8(filters.spelling(item))
-                if key not in found:
-                    found[key] = (item, array("i"))
-                found[key][1].append(logo)
-    keys = sorted(found)
-    numbers = np.array([filters.comparable(found[key][0], 0) for key in keys], np.float64)
-    return Terms(pack(keys), numbers, pack((found[key][1].tobytes() for key in keys), np.int32))
+            for item in scalars(value):
+                by_item[name, type(item), item].append(logo)
+    field_named = cache(Field.named)
+    by_term: dict[bytes, bytearray] = defaultdict(bytearray)
+    numbers = {}
+    while by_item:
+        (name, _, value), logos = by_item.popitem()
+        field = field_named(name)
+        by_term[_FIELD_NAME + _utf8(name)] += logos
+        for kind, key in (key for item in field.items(value) for key in field.keys(item)):
+            by_term[term := _term(field, kind, key)] += logos
+            if kind is Kind.TEXT and as_number(key) is not None:
+                numbers[term] = float(key)
+    keys = sorted(by_term)
+    return Terms(
+        pack(keys),
+        np.array([numbers.get(key, np.nan) for key in keys], np.float64),
+        pack((bytes(by_term[key]) for key in keys), np.int32),
+    )
 
 
 def merge(sources: Sequence[tuple[Terms, NDArray[np.int32]]]) -> Terms:
-    """Join terms, each with the new position of each of its logos, or -1 to leave one out."""
+    """Join the terms of several blocks of logos into those of one.
+
+    Each comes with an array that gives each of its logos a new position, or -1 to leave it out.
+    """
     entries, streams = [], []
     for source, (terms, moves) in enumerate(sources):
         moved = moves[terms.logos.values]
@@ -78,97 +93,59 @@ def merge(sources: Sequence[tuple[Terms, NDArray[np.int32]]]) -> Terms:
 
 
 def passing(terms: Terms, filter: Filter, among: Mask) -> Mask:
-    """Those of `among` whose metadata passes `filter`."""
+    """Those logos of `among` whose metadata passes `filter`. Masks have a place for each logo."""
     result = among.copy()
-    for name, test in filter.items():
-        field = _Field(terms, name)
-        if filters.requires_item(test):
-            result &= field.logos_with(field.accepted(test), len(among))
-        if isinstance(test, Condition) and test.not_ is not None:
-            result &= ~field.logos_with(field.spelt(test.not_), len(among))
+    values, starts = terms.logos
+    for clause in clauses(filter):
+        found = np.zeros(len(among), np.bool_)
+        for kind, low, high in clause.ranges:
+            first = _place(terms, _term(clause.field, kind, low))
+            stop = _place(terms, _term(clause.field, kind, high), first)
+            _mark(np.ones(stop - first, np.bool_), starts[first:], values, found)
+        if clause.number_bounds:
+            first, wanted = _numbers_within(terms, clause)
+            _mark(wanted, starts[first:], values, found)
+        result &= ~found if clause.negated else found
     return result
 
 
 def fields(terms: Terms, alive: Mask) -> set[str]:
-    """The names of the fields that some living logo has a value for."""
-    names, place = set(), 0
-    while place < terms.keys.size:
-        name = terms.keys.bytes_at(place).split(_TEXT)[0].split(_OTHER)[0]
-        field = _Field(terms, name.decode(errors="surrogatepass"))
-        place = field.places.stop
-        logos = terms.logos.values[terms.logos.starts[field.first] : terms.logos.starts[place]]
-        if alive[logos[:64]].any() or alive[logos].any():
+    """The fields, as logos spell them, in which some logo of `alive` has a value to filter by."""
+    names = set()
+    for place in range(_place(terms, _FIELD_NAME), terms.keys.size):
+        logos = terms.logos.at(place)
+        if alive[logos[0]] or alive[logos].any():  # the first nearly always settles it
+            name = terms.keys.bytes_at(place).removeprefix(_FIELD_NAME)
             names.add(name.decode(errors="surrogatepass"))
     return names
 
 
-class _Field:
-    """The terms of one field. Masks cover these alone, the text terms first."""
+def _numbers_within(terms: Terms, clause: Clause) -> tuple[int, Mask]:
+    """Where the field's text terms begin, and which of them are numbers within its bounds."""
+    prefix = _term(clause.field, Kind.TEXT, "")
+    first = _place(terms, prefix)
+    numbers = terms.numbers[first : _place(terms, prefix + b"\xff", first)]
+    wanted = np.ones(len(numbers), np.bool_)
+    for meets, bound in clause.number_bounds:
+        meet = meets(numbers, float(bound))
+        for tie in np.flatnonzero(numbers == float(bound)).tolist():  # long numbers share a float
+            key = terms.keys.bytes_at(first + tie).removeprefix(prefix).decode()
+            meet[tie] = meets(as_number(key), bound)
+        wanted &= meet
+    return first, wanted
 
-    def __init__(self, terms: Terms, name: str) -> None:
-        self.terms, self.name = terms, _utf8(name)
-        everything = range(terms.keys.size)
-        self.first, middle, stop = (
-            bisect_left(everything, self.name + kind, key=terms.keys.bytes_at)
-            for kind in (_TEXT, _OTHER, _END)
-        )
-        self.places = range(self.first, stop)
-        self.text_count = middle - self.first
 
-    def accepted(self, test: Test) -> Mask:
-        if not isinstance(test, Condition):
-            return self.spelt(test)
-        mask = np.ones(len(self.places), np.bool_)
-        for name, order in filters.ORDERS.items():
-            if (bound := getattr(test, name)) is not None:
-                mask &= order(self._sides(bound), 0)
-        if test.under is not None:
-            under = self.spelt(test.under)
-            for code in filters.items_of(test.under):
-                for kind in (_TEXT, _OTHER):
-                    prefix = kind + _utf8(f"{code}.")
-                    under[self._span(prefix, prefix + _END)] = True
-            mask &= under
-        return mask
+def _place(terms: Terms, term: bytes, start: int = 0) -> int:
+    """The place of the first term, from `start` on, that does not sort before `term`."""
+    count, key = terms.keys.size, terms.keys.bytes_at
+    for near in range(start, min(start + 2, count)):  # most ranges hold one term or none
+        if key(near) >= term:
+            return near
+    return bisect_left(range(count), term, start, key=key)
 
-    def spelt(self, wanted: Scalar | Sequence[Scalar]) -> Mask:
-        mask = np.zeros(len(self.places), np.bool_)
-        spellings = {_utf8(filters.spelling(item)) for item in filters.items_of(wanted)}
-        for key in (kind + spelling for kind in (_TEXT, _OTHER) for spelling in spellings):
-            mask[self._span(key, key)] = True
-        return mask
 
-    def logos_with(self, mask: Mask, logo_count: int) -> Mask:
-        logos = np.zeros(logo_count, np.bool_)
-        values, starts = self.terms.logos
-        _mark(mask, starts[self.first :], values, logos)
-        return logos
-
-    def _span(self, low: bytes, high: bytes) -> slice:
-        key = self.terms.keys.bytes_at
-        start = bisect_left(self.places, self.name + low, key=key)
-        if start == len(self.places) or key(self.first + start) > self.name + high:
-            return slice(start, start)
-        return slice(start, bisect_right(self.places, self.name + high, start, key=key))
-
-    def _sides(self, bound: str | float) -> NDArray[np.floating[Any]]:
-        """Below 0 for terms before `bound`, above 0 for those after, NaN for the incomparable."""
-        if isinstance(bound, str):
-            sides = np.full(len(self.places), np.nan, np.float32)
-            equal = self._span(_TEXT + _utf8(bound), _TEXT + _utf8(bound))
-            sides[: equal.start], sides[equal], sides[equal.stop : self.text_count] = -1, 0, 1
-            sides[self._span(_TEXT, _TEXT)] = np.nan  # empty text is not before anything
-            return sides
-        numbers = self.terms.numbers[self.places.start : self.places.stop]
-        rough = float(min(max(bound, -sys.float_info.max), sys.float_info.max))
-        with np.errstate(over="ignore"):
-            differences = numbers - rough
-        for place in np.flatnonzero(differences == 0).tolist():  # long integers share one float
-            spelling = self.terms.keys.bytes_at(self.first + place)[len(self.name) + 1 :].decode()
-            item = spelling if place < self.text_count else json.loads(spelling)
-            exact = filters.comparable(item, bound)
-            differences[place] = (exact > bound) - (exact < bound)
-        return differences
+def _term(field: Field, kind: Kind, key: str) -> bytes:
+    return b"%b%c%b" % (_utf8(field.key), kind, _utf8(key))
 
 
 def _utf8(text: str) -> bytes:
@@ -176,8 +153,9 @@ def _utf8(text: str) -> bytes:
 
 
 @njit(cache=True, nogil=True)
-def _mark(mask: Mask, starts: Positions, members: NDArray[np.int32], logos: Mask) -> None:
-    for term in range(len(mask)):
-        if mask[term]:
-            for logo in members[starts[term] : starts[term + 1]]:
-                logos[np.uint32(logo)] = True
+def _mark(wanted: Mask, starts: NDArray[np.int64], logos: NDArray[np.int32], found: Mask) -> None:
+    """Set `found` for the logos of each wanted term. `starts` begins at the term of `wanted[0]`."""
+    for term in range(len(wanted)):
+        if wanted[term]:
+            for logo in logos[starts[term] : starts[term + 1]]:
+                found[np.uint32(logo)] = True

@@ -1,4 +1,8 @@
-"""Reads dates as spreadsheets spell them, and writes them as ISO 8601, which sorts as text."""
+"""Reads dates as people and spreadsheets spell them, into ISO 8601, which sorts as text.
+
+A spelling such as 01/02/2020 has two readings. Both are returned: the caller settles the order
+from other dates, asks the user, or allows for both.
+"""
 
 import re
 from contextlib import suppress
@@ -16,6 +20,7 @@ _MONTHS = {
 }
 _LAST_YEAR_OF_TWO_DIGITS = 2049
 _SERIAL_DAY_ZERO = date(1899, 12, 30)
+_LONGEST_DATE = 60  # characters; it keeps prose out of the cache
 
 _FIELD = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _DATE = re.compile(
@@ -25,19 +30,51 @@ _DATE = re.compile(
         \s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)? )?""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_NUMERIC_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?!\d)", re.ASCII)
+_ISO_DAY_FIRST = re.compile(r"(\d{4})-(\d\d)-(\d\d)[Tt ]", re.ASCII)
 
 
 class Readings(NamedTuple):
-    """What a value means in each order; None where that is no date. Most spellings have one."""
+    """A date in ISO 8601, read with the day first and with the month first.
+
+    The two are equal if the spelling leaves no choice (2020-01-31, 31 Jan 2020), and one is None
+    if that order gives no date (31/01/2020).
+    """
 
     day_first: str | None
     month_first: str | None
     dotted: bool = False  # as 01.02.2020, which no locale writes with the month first
 
+    @property
+    def possible(self) -> list[str]:
+        """What the date can mean if no other date shows the order: one reading, or two."""
+        if self.dotted and self.day_first:
+            return [self.day_first]
+        return sorted({reading for reading in (self.day_first, self.month_first) if reading})
+
+
+def read_date(text: str, expected: bool) -> Readings | None:
+    """Read `text` as a date, perhaps with a time of day. Returns None if it is no date.
+
+    Spellings that codes and numbers share (26.01.03, 20200131, 43861) count only if a date is
+    `expected`.
+    """
+    return _read_date(text, expected) if len(text) < _LONGEST_DATE else None
+
+
+def leading_day(text: str) -> str | None:
+    """The ISO day that `text` begins with, whatever follows: `2020-01-31 14:30 CET`."""
+    found = _ISO_DAY_FIRST.match(text)
+    return _day(*found.groups()) if found else None
+
+
+def has_shape_of_date(text: str) -> bool:
+    """Whether `text` begins with three numbers divided as in a date, even an impossible one."""
+    return _NUMERIC_DATE.match(text) is not None
+
 
 @lru_cache(maxsize=2**16)
-def read_date(text: str, expected: bool) -> Readings | None:
-    """None if `text` is no date. Spellings that codes share count only if a date is `expected`."""
+def _read_date(text: str, expected: bool) -> Readings | None:
     if expected and (plain := _read_digits(text)):
         return Readings(plain, plain)
     found = _DATE.fullmatch(text)
@@ -62,7 +99,7 @@ def read_date(text: str, expected: bool) -> Readings | None:
 
 
 def _read_digits(text: str) -> str | None:
-    """20200131, or a spreadsheet's count of days, 43861."""
+    """Read a date that is one number: 20200131, or a spreadsheet's count of days, 43861."""
     if re.fullmatch(r"(1[89]|2[01])[0-9]{6}", text):
         return _day(text[:4], text[4:6], text[6:])
     if re.fullmatch(r"[1-7][0-9]{4}([.,]0+)?", text):
@@ -88,7 +125,10 @@ def _time_suffix(
     half: str | None,
     zone: str | None,
 ) -> str | None:
-    """Empty for midnight, which exports add to plain dates; None for an impossible time."""
+    """The time as it follows an ISO day, such as `T14:30:00+01:00`.
+
+    It is empty for midnight, which exports add to plain dates, and None for an impossible time.
+    """
     if hour is None:
         return ""
     hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
