@@ -41,11 +41,11 @@ def poison_the_decoder():
     artwork.read_picture = read
 
 
+if __name__ in ("__main__", "__mp_main__"):  # the second in the processes that a gateway spawns
+    sys.path.insert(0, str(Path(__file__).parents[2]))
+    registry.SIGNALS |= dict(line.split("=") for line in sys.argv[2:])
+
 if __name__ == "__main__":
-    service, *lines = sys.argv[1:]
-    sys.path[0] = str(Path(__file__).parents[2])
-    registry.SIGNALS |= dict(line.split("=") for line in lines)
-    if service == "extractor":
+    if sys.argv[1] == "extractor":
         poison_the_decoder()
-    del sys.argv[1:]
-    importlib.import_module(f"counterform_services.{service}.main").main()
+    importlib.import_module(f"counterform_services.{sys.argv[1]}.main").main()

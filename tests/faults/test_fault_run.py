@@ -4,31 +4,20 @@ import random
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from tests.faults.workload import Caller, assert_equals_model
-from tests.marks import mark
-from tests.stack import Stack
+from tests.faults.workload import Caller, assert_equals_model, kill
+from tests.stack import Stack, collection_path
 
 CALLERS = 4
 VICTIMS = ("extractor", "matcher", "gateway", "redis", "minio", "sweeper", "worker processes")
-
-
-def kill(stack, victim):
-    if victim != "worker processes":
-        stack.restart(victim)
-        return
-    for process in stack.processes("extractor")[1:] + stack.processes("matcher")[1:]:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+VICTIMS += (LOSS := "all that Redis holds",)
 
 
 @pytest.mark.parametrize(
     ("jobs", "kills"),
-    [(400, 7), pytest.param(10_000, 70, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])],
+    [(400, 8), pytest.param(10_000, 80, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])],
 )
 def test_every_accepted_job_ends_and_the_state_equals_the_model(tmp_path, jobs, kills):
     chance, killed, is_over = random.Random(jobs), Counter(), threading.Event()
@@ -36,8 +25,9 @@ def test_every_accepted_job_ends_and_the_state_equals_the_model(tmp_path, jobs, 
         v for _ in range(0, kills, len(VICTIMS)) for v in chance.sample(VICTIMS, len(VICTIMS))
     ]
     with Stack(tmp_path, lease_seconds=2) as stack, ThreadPoolExecutor(CALLERS) as pool:
-        stack.api.watch("run", "w", mark(0))
-        callers = [Caller(stack.api, "run", f"c{number}") for number in range(CALLERS)]
+        stack.api.run("PUT", collection_path("run"))
+        losses = []
+        callers = [Caller(stack.api, "run", f"c{number}", losses) for number in range(CALLERS)]
 
         def is_done(caller):
             return is_over.is_set() and caller.accepted >= jobs / CALLERS
@@ -48,6 +38,7 @@ def test_every_accepted_job_ends_and_the_state_equals_the_model(tmp_path, jobs, 
                 while sum(caller.accepted for caller in callers) < number * jobs / (kills + 1):
                     for stopped in wait(runs, timeout=0.005).done:
                         stopped.result()  # raises what stopped it
+                losses += [number] if victim == LOSS else []
                 kill(stack, victim)
                 killed[victim] += 1
         finally:
@@ -56,4 +47,9 @@ def test_every_accepted_job_ends_and_the_state_equals_the_model(tmp_path, jobs, 
             run.result()
         stack.await_ready()
         ended = assert_equals_model(stack, "run", callers)
+        alerts = {alert["id"]: alert for alert in stack.api.listed("run", "alerts")}
+        stack.lose_redis()
+        assert_equals_model(stack, "run", callers)
+        assert {alert["id"]: alert for alert in stack.api.listed("run", "alerts")} == alerts
     print(f"\n{ended.total():,} jobs ended: {dict(ended)}\n{kills} kills: {dict(killed)}")
+    print(f"{len(alerts)} alerts stand")

@@ -1,11 +1,15 @@
 """Too much work, too little room, and servers that are away."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import orjson
 import pytest
+from PIL import Image
 
 from counterform_services.gateway.long_polls import MOST_WAITERS
-from tests.marks import mark
+from tests.marks import encoded, mark, zipped
 from tests.stack import collection_path, eventually, logo_path
 
 
@@ -76,3 +80,52 @@ def test_long_polls_cannot_starve_other_requests(stack, api, collection):
         assert redis.info("clients")["blocked_clients"] > 100
         api.add(collection, "b", mark(2))
     assert sum(poll.result()["status"] == "succeeded" for poll in polls) == MOST_WAITERS
+
+
+def test_ended_jobs_leave_redis_before_they_fill_it_and_can_still_be_polled(stack, api, collection):
+    redis, key = stack.store.redis, {"Idempotency-Key": collection}
+    archive = zipped({f"{number}": mark(number) for number in range(40)} | {"bad": b"text"})
+    path = f"{collection_path(collection)}/imports"
+    first = api.ended(api.submit("POST", path, archive, headers=key))
+    memory = redis.info("memory")
+    redis.config_set("maxmemory", limit_bytes := 3 * memory["used_memory"])
+    try:
+        searched = f"{collection_path(collection)}/searches"
+        search = api.ended(api.submit("POST", searched, mark(1), limit=40))
+        # Together these results are as large as the whole of Redis.
+        for _ in range(limit_bytes // len(orjson.dumps(search))):
+            assert len(api.search(collection, mark(2), limit=40)) == 40
+        eventually(lambda: not redis.exists(f"cf:job:{search['id']}"))
+    finally:
+        redis.config_set("maxmemory", memory["maxmemory"])
+    assert [api.get(f"/v1/jobs/{job['id']}") for job in (first, search)] == [first, search]
+    assert api.get(f"/v1/jobs/{first['id']}/failures")["failures"] == first["result"]["failures"]
+    assert api.request("GET", f"/v1/jobs/{search['id']}/report", format="csv").status == 200
+    assert api.submit("POST", path, archive, headers=key) == first
+    assert api.with_new_key("search").request("GET", f"/v1/jobs/{search['id']}").status == 404
+
+    assert api.request("DELETE", f"/v1/jobs/{search['id']}").status == 200
+    assert api.request("GET", f"/v1/jobs/{search['id']}").status == 404
+
+
+def test_jobs_in_the_bucket_expire(stack, api, monkeypatch):
+    image = encoded(Image.effect_noise((600, 600), 80))
+    picture = api.run("POST", "/v1/previews", image)["picture"].encode()
+    results, seconds = stack.store.results, stack.settings.job_retention_seconds
+    results.remove_expired(seconds)
+    assert stack.bucket_holds(picture)
+    later = time.time() + seconds + 2
+    monkeypatch.setattr("counterform.store.jobs.results.time", SimpleNamespace(time=lambda: later))
+    results.remove_expired(seconds)
+    assert not any(stack.store.bucket.list("jobs/"))
+
+
+def test_small_collections_hold_no_files_open(stack, api, collection):
+    def open_files():
+        return max(process.num_fds() for process in stack.processes("matcher"))
+
+    before = open_files()
+    for number in range(30):
+        api.add(f"{collection}-{number}", "a", mark(1))
+        assert api.search(f"{collection}-{number}", mark(1))
+    assert open_files() < before + 10

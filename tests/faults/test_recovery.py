@@ -6,6 +6,7 @@ import pytest
 
 from counterform.options import METHOD_NAMES
 from counterform_services.extractor.rebuild_command import rebuild
+from tests.faults import altered
 from tests.marks import mark, zipped
 from tests.stack import SERVICES, collection_path, eventually, logo_path
 
@@ -21,6 +22,10 @@ def fill(api, collection):
     api.request("PATCH", logo_path(collection, "m4"), json={"metadata": {"nice": [9]}})
     alert = api.listed(collection, "alerts")[0]
     api.request("PATCH", f"{collection_path(collection)}/alerts/{alert['id']}", json={})
+    api.add(collection, "edited in", mark(1, 180), metadata={"kept": "no"})
+    api.request("PATCH", logo_path(collection, "edited in"), json={"metadata": {"kept": "yes"}})
+    api.add(collection, "m1", mark(1), metadata={"sent": "again"})
+    eventually(lambda: len(api.listed(collection, "alerts")) == 3)
     api.add(f"{collection}-emptied", "a", mark(1))
     api.run("DELETE", logo_path(f"{collection}-emptied", "a"))
 
@@ -49,6 +54,38 @@ def put_back(stack, server, copy=None):
     if copy:
         shutil.copytree(copy, stack.folder / server)
     stack[server].start()
+
+
+def test_a_lost_redis_is_refilled_without_decoding_an_image(stack, api, collection):
+    fill(api, collection)
+    thumbnail = logo_path(collection, "m1") + "/thumbnail"
+    drawn = api.request("GET", thumbnail).data
+    before, order = all_that_shows(api, collection), api.listed(collection, "alerts")
+    switch = stack.settings.index_folder / altered.NO_DECODING
+    switch.parent.mkdir(exist_ok=True)
+    switch.touch()
+    try:
+        assert api.refused("PUT", logo_path(collection, "x"), mark(1))["code"] == "internal_error"
+        stack.await_compacted()
+        stack.lose_redis()
+        assert api.request("GET", thumbnail).data == drawn
+    finally:
+        switch.unlink()
+    assert all_that_shows(api, collection) == before
+    assert api.listed(collection, "alerts") == order
+
+
+def test_descriptions_that_the_bucket_lacks_are_made_again(stack, api, collection):
+    fill(api, collection)
+    before, bucket = all_that_shows(api, collection), stack.store.bucket
+    first, *others = (item.name for item in bucket.list("descriptions/"))
+    bucket.put(first, bucket.get(first)[:-1])
+    for name in others:
+        bucket.remove(name)
+    stack.lose_redis()
+    assert all_that_shows(api, collection) == before
+    [record] = stack.store.catalogue.records(collection, "logos", ["m5"], ["shape.1"])
+    assert stack.bucket_holds(record.signals["shape.1"])
 
 
 def test_a_lost_redis_is_noticed_and_rebuilt_the_same(stack, api, collection):

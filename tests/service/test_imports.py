@@ -76,3 +76,101 @@ def test_writes_accepted_during_an_import_have_the_last_word(api, collection):
     assert [api.ended(job)["status"] for job in jobs] == ["succeeded"] * 3
     assert api.get(collection_path(collection))["count"] == 259
     assert api.request("GET", logo_path(collection, "258") + "/image").data == mark(2)
+
+
+def archive_with(sheet, files):
+    return zipped({**files, "metadata.csv": sheet})
+
+
+def metadata_by_id(api, collection):
+    return {logo["id"]: logo["metadata"] for logo in api.listed(collection, limit=1000)}
+
+
+def test_an_empty_file_fails_alone_and_replaces_nothing(api, collection):
+    api.imported(collection, zipped({"a.png": mark(1)}))
+    archive = archive_with("file,id\na.png,a.png\n", {"a.png": b"", "b.png": mark(2)})
+    result = api.imported(collection, archive)
+    assert counts(result) == [2, 1, 0, 1] and result["failures"][0]["error"]["code"] == "empty_file"
+    assert list(metadata_by_id(api, collection)) == ["a.png", "b.png"]
+    assert api.request("GET", logo_path(collection, "a.png") + "/image").data == mark(1)
+
+
+def test_an_import_without_a_csv_keeps_what_the_one_just_before_it_sets(api, collection):
+    files = {f"{number}.png": mark(number % 9) for number in range(400)}
+    sheet = "file,owner\n" + "".join(f"{name},Acme {name}\n" for name in files)
+    path = f"{collection_path(collection)}/imports"
+    jobs = [api.submit("POST", path, one) for one in (archive_with(sheet, files), zipped(files))]
+    results = [counts(api.ended(job)["result"]) for job in jobs]
+    assert metadata_by_id(api, collection) == {name: {"owner": f"Acme {name}"} for name in files}
+    assert results == [[400, 400, 0, 0], [400, 0, 400, 0]]
+
+
+def test_a_files_name_alone_does_not_replace_another_image(api, collection):
+    path = f"{collection_path(collection)}/imports"
+    acme = archive_with("file,owner\nlogo.png,Acme\n", {"logo.png": mark(1)})
+    bolt = zipped({"logo.png": mark(2)})
+    _, refused = (api.ended(job) for job in [api.submit("POST", path, a) for a in (acme, bolt)])
+    assert api.request("GET", logo_path(collection, "logo.png") + "/image").data == mark(1)
+    [failure] = refused["result"]["failures"]
+    assert failure["error"]["code"] == "id_taken" and "replace" in failure["error"]["detail"]
+
+    result = api.imported(collection, zipped({"logo.png": mark(2), "b": mark(3)}), replace=True)
+    assert (result["added"], result["replaced"]) == (2, 1)
+    result = api.imported(collection, archive_with("file,id\nx.png,logo.png\n", {"x.png": mark(4)}))
+    assert (result["added"], result["replaced"]) == (1, 1)
+    assert api.request("GET", logo_path(collection, "logo.png") + "/image").data == mark(4)
+
+
+def test_a_csv_sets_only_its_own_columns(api, collection):
+    files = {"a.png": mark(1), "b.png": mark(2)}
+    first = archive_with("file,owner,status\na.png,Acme,live\nb.png,Bolt,live\n", files)
+    api.imported(collection, first)
+    added_at = api.get(logo_path(collection, "a.png"))["added_at"]
+    api.request("PATCH", logo_path(collection, "a.png"), json={"metadata": {"Note": "kept"}})
+    assert counts(api.imported(collection, first)) == [2, 0, 2, 0]
+
+    result = api.imported(collection, archive_with("file,status\na.png,dead\nb.png,\n", files))
+    assert (result["added"], result["replaced"]) == (2, 0)
+    assert metadata_by_id(api, collection) == {
+        "a.png": {"owner": "Acme", "status": "dead", "Note": "kept"},
+        "b.png": {"owner": "Bolt"},
+    }
+    api.imported(collection, archive_with("file,note\na.png,new\n", {"a.png": mark(1)}))
+    record = api.get(logo_path(collection, "a.png"))
+    assert record["metadata"] == {"owner": "Acme", "status": "dead", "note": "new"}
+    assert record["added_at"] == added_at
+
+
+def test_a_row_that_would_take_the_metadata_over_its_limit_fails(api, collection):
+    api.add(collection, "a.png", mark(1), metadata={"one": "x" * 10_000})
+    archive = archive_with(f"file,two\na.png,{'y' * 10_000}\n", {"a.png": mark(1)})
+    [failure] = api.imported(collection, archive)["failures"]
+    assert failure["error"]["code"] == "invalid_option"
+    assert list(metadata_by_id(api, collection)["a.png"]) == ["one"]
+
+
+def test_an_original_is_read_without_the_rest_of_its_pack(stack, api, collection, monkeypatch):
+    files = {f"{number}": mark(1) + bytes([number]) * 60_000 for number in range(20)}
+    api.imported(collection, zipped(files))
+    get, fetched = stack.store.bucket.get, []
+
+    def counting(*arguments):
+        fetched.append(get(*arguments))
+        return fetched[-1]
+
+    monkeypatch.setattr(stack.store.bucket, "get", counting)
+    assert stack.store.catalogue.original(collection, "logos", "13")[0] == files["13"]
+    assert sum(map(len, fetched)) < 2 * len(files["13"])
+
+
+def test_erasing_an_imported_logo_removes_its_description_and_thumbnail(stack, api, collection):
+    api.imported(collection, zipped({"a": mark(9012), "b": mark(9013)}))
+    kept = {
+        id: [api.request("GET", logo_path(collection, id) + "/thumbnail").data, signals["shape.1"]]
+        for id, _, signals, _ in stack.store.catalogue.records(
+            collection, "logos", ["a", "b"], ["shape.1"]
+        )
+    }
+    assert all(map(stack.bucket_holds, kept["a"] + kept["b"]))
+    api.run("DELETE", logo_path(collection, "a"))
+    assert not any(map(stack.bucket_holds, kept["a"])) and all(map(stack.bucket_holds, kept["b"]))

@@ -1,6 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.marks import mark, zipped
+import pytest
+from PIL import Image
+
+from tests.marks import encoded, mark, zipped
 from tests.stack import collection_path, logo_path
 
 
@@ -81,3 +84,44 @@ def test_a_slow_add_never_undoes_the_writes_after_it(api, collection):
     ]
     assert [api.ended(job)["status"] for job in jobs] == ["succeeded"] * 4
     assert [(logo["id"], logo["width"]) for logo in api.listed(collection)] == [("replaced", 128)]
+
+
+def noise(side):
+    return encoded(Image.effect_noise((side, side), 80))
+
+
+def test_a_large_result_is_served_from_the_bucket(stack, api):
+    job = api.ended(api.submit("POST", "/v1/previews", noise(600)))
+    assert len(job["result"]["picture"]) > 200_000
+    assert stack.store.redis.memory_usage(f"cf:job:{job['id']}") < 2000
+    assert api.get(f"/v1/jobs/{job['id']}") == job
+    assert api.get("/v1/jobs", ids=job["id"])["jobs"] == [job]
+
+
+@pytest.mark.parametrize("side", [40, 600])
+def test_an_ended_job_can_be_deleted_with_its_result(stack, api, side):
+    job = api.ended(api.submit("POST", "/v1/previews", noise(side)))
+    assert api.request("DELETE", f"/v1/jobs/{job['id']}").status == 200
+    assert api.refused("GET", f"/v1/jobs/{job['id']}")["code"] == "job_not_found"
+    assert not stack.bucket_holds(job["result"]["picture"].encode())
+
+
+def test_the_record_of_a_write_is_deleted_only_if_that_is_meant(api, collection):
+    path, key = logo_path(collection, "a"), {"Idempotency-Key": collection}
+    job = api.ended(api.submit("PUT", path, mark(1), headers=key))
+    assert "forget" in api.refused("DELETE", f"/v1/jobs/{job['id']}")["detail"]
+    assert api.request("DELETE", f"/v1/jobs/{job['id']}", forget=True).status == 200
+    assert api.refused("GET", f"/v1/jobs/{job['id']}")["code"] == "job_not_found"
+    assert api.get(path)["id"] == "a"
+
+
+def test_no_job_shows_the_picture_of_an_erased_logo(stack, api, collection):
+    api.add(collection, "a", mark(9030))
+    job = api.ended(api.submit("POST", "/v1/segmentations", collection=collection, logo_id="a"))
+    picture = job["result"]["picture"].encode()
+    api.run("DELETE", logo_path(collection, "a"))
+    for options in ({}, {"wait": 1}):
+        assert api.request("GET", f"/v1/jobs/{job['id']}", **options).status == 404
+    assert api.get("/v1/jobs", ids=job["id"]) == {"jobs": [], "missing": [job["id"]]}
+    assert not stack.bucket_holds(picture)
+    assert picture not in b"".join(stack.store.redis.hvals(f"cf:job:{job['id']}"))

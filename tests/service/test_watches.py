@@ -1,3 +1,5 @@
+import pytest
+
 from counterform.options import SAME_MARK
 from tests.marks import mark, zipped
 from tests.stack import collection_path, eventually, logo_path
@@ -69,3 +71,65 @@ def test_alerts_go_with_their_logo_or_watch(api, collection):
     api.run("DELETE", f"{collection_path(collection)}/watches/erased")
     assert raised(api, collection) == [("kept", "kept")]
     assert [watch["name"] for watch in api.listed(collection, "watches")] == ["kept"]
+
+
+def dismiss_all(api, collection):
+    for alert in api.listed(collection, "alerts"):
+        api.request("PATCH", f"{collection_path(collection)}/alerts/{alert['id']}", json={})
+
+
+@pytest.mark.parametrize(
+    "ending", ["watch erased", "watch's image replaced", "logo erased", "logo replaced"]
+)
+def test_a_dismissal_ends_with_the_images_that_it_was_made_for(stack, api, collection, ending):
+    watch = f"{collection_path(collection)}/watches/w"
+    api.watch(collection, "w", mark(1), look_back=True)
+    api.add(collection, "a", mark(1))
+    dismiss_all(api, collection)
+    writes = {
+        "watch erased": [("DELETE", watch, None), ("PUT", watch, mark(1))],
+        "watch's image replaced": [("PUT", watch, mark(1, 200))],
+        "logo erased": [("DELETE", logo_path(collection, "a"), None)],
+        "logo replaced": [("PUT", logo_path(collection, "a"), mark(2))],
+    }[ending] + [("PUT", logo_path(collection, "a"), mark(1))]
+    jobs = [
+        api.submit(method, path, body, **({"look_back": True} if body and path == watch else {}))
+        for method, path, body in writes
+    ]
+    assert {api.ended(job)["status"] for job in jobs} == {"succeeded"}
+    assert [alert["dismissed"] for alert in api.listed(collection, "alerts")] == [False]
+
+
+def test_an_alert_stands_only_while_its_logo_passes_the_filter(api, collection):
+    def edit(status):
+        api.request("PATCH", logo_path(collection, "a"), json={"metadata": {"status": status}})
+
+    api.watch(collection, "w", mark(1), filter={"status": "live"})
+    api.add(collection, "a", mark(1), metadata={"status": "live"})
+    dismiss_all(api, collection)
+    [first] = api.listed(collection, "alerts")
+    edit("dead")
+    eventually(lambda: not raised(api, collection), 10)
+    edit("live")
+    [again] = eventually(lambda: api.listed(collection, "alerts"))
+    assert (again["id"], again["dismissed"]) == (first["id"], True)
+    assert again["raised_at"] > first["raised_at"]
+
+
+def test_sending_an_older_logo_again_raises_no_alert(api, collection):
+    api.add(collection, "single", mark(1))
+    api.imported(collection, zipped({"imported": mark(1)}))
+    api.watch(collection, "w", mark(1))
+    api.add(collection, "single", mark(1), metadata={"sent": "again"})
+    api.imported(collection, zipped({"imported": mark(1), "metadata.csv": "file,n\nimported,1\n"}))
+    assert raised(api, collection) == []
+    api.add(collection, "single", mark(1, 200))
+    assert raised(api, collection) == [("w", "single")]
+
+
+def test_a_watch_that_is_replaced_at_once_covers_the_logos_between(api, collection):
+    watch = f"{collection_path(collection)}/watches/w"
+    writes = [(watch, mark(1, 2000)), (logo_path(collection, "a"), mark(1)), (watch, mark(1))]
+    for job in [api.submit("PUT", path, image) for path, image in writes]:
+        api.ended(job)
+    assert raised(api, collection) == [("w", "a")]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.marks import mark
+from tests.marks import mark, zipped
 from tests.stack import Api, Stack, eventually, logo_path
 from tests.upgrade.released import FOLDER, QUERY, SHOWN, as_released
 
@@ -13,7 +13,8 @@ from tests.upgrade.released import FOLDER, QUERY, SHOWN, as_released
 @pytest.fixture(scope="module", params=["with its Redis", "without its Redis"])
 def upgraded(request, tmp_path_factory):
     stack = Stack(tmp_path_factory.mktemp("upgraded"), lease_seconds=2)
-    if request.param == "with its Redis":
+    stack.kept_redis = request.param == "with its Redis"
+    if stack.kept_redis:
         shutil.copytree(FOLDER / "redis", stack.folder / "redis")
     with stack.backing:
         stack.store.bucket.create()
@@ -47,6 +48,12 @@ def test_alerts_keep_their_ids_and_dismissals(upgraded):
     )
 
 
+def test_alerts_keep_their_times_if_redis_was_kept(upgraded):
+    upgraded.await_compacted()
+    alerts = as_released(upgraded.api.listed("register", "alerts"), SHOWN["alerts"])
+    assert (alerts == SHOWN["alerts"]) == upgraded.kept_redis
+
+
 @pytest.mark.parametrize("method", SHOWN["lists"])
 def test_lists_are_the_same(upgraded, method):
     expected = SHOWN["lists"][method]
@@ -68,3 +75,27 @@ def test_writes_that_were_waiting_take_effect(upgraded):
     metadata = {logo["id"]: logo["metadata"] for logo in upgraded.api.listed("waiting")}
     assert metadata == {"a.png": {"owner": "Acme"}, "single": {"n": 1}}
     assert upgraded.api.search("waiting", mark(31))[0]["id"] == "single"
+
+
+def test_an_empty_file_that_was_stored_as_a_logo_breaks_nothing(upgraded):
+    api = upgraded.api
+    assert [logo["id"] for logo in api.listed("damaged")] == ["good.png"]
+    assert [match["id"] for match in api.search("damaged", mark(2))] == ["good.png"]
+    eventually(lambda: api.get("/v1/collections/damaged")["count"] == 1)
+    assert api.imported("damaged", zipped({"lost.png": mark(2)}))["added"] == 1
+    api.add("damaged", "new.png", mark(3))
+    assert [logo["id"] for logo in api.listed("damaged")] == ["good.png", "lost.png", "new.png"]
+
+
+def test_collections_keep_shape_alone(upgraded):
+    assert upgraded.api.get("/v1/collections/register")["signals"] == ["shape"]
+
+
+def test_descriptions_reach_the_bucket_and_outlast_redis(upgraded):
+    upgraded.await_compacted()
+    for records in upgraded.store.catalogue.scan("register", "logos", ["shape.1"]):
+        assert all(upgraded.bucket_holds(record.signals["shape.1"]) for record in records)
+    before = [upgraded.api.listed("register", kind) for kind in ("logos", "watches", "alerts")]
+    upgraded.lose_redis()
+    after = [upgraded.api.listed("register", kind) for kind in ("logos", "watches", "alerts")]
+    assert after == before

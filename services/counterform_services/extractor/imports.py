@@ -10,15 +10,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from counterform.api.requests import EditRequest
 from counterform.errors import CounterformError
 from counterform.files.archives import Item, plan_import
-from counterform.options import parse_options
 from counterform.store.catalogue.packs import Entry, Pack, pack_name, sequence_of
-from counterform.store.catalogue.slots import Slot, changed
+from counterform.store.catalogue.slots import Slot, changed_within_limit
 from counterform.store.jobs.lifecycle import Child
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT
+from counterform.values import field_key
 from counterform_services.extractor.chunks import chunks, sum_up
 from counterform_services.extractor.descriptions import fingerprint_of
 from counterform_services.extractor.writes import apply_pack
@@ -106,9 +105,7 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
         raise item.error
     before = slot.metadata or _metadata_of_lost_file(work, item.id, slot)
     changes = _with_other_spellings(item.changes, before)
-    metadata = changed(before, changes)
-    if before and changes:
-        parse_options(EditRequest, {"metadata": metadata})  # the limit holds for the outcome too
+    metadata = changed_within_limit(before, changes)
     put = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
     image = slot.image_before(pack)
     if image is None or pack in slot.file_packs():
@@ -128,8 +125,8 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
 
 def _with_other_spellings(changes: Mapping[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:
     """Also clear a field that a column names in another spelling, as filters would go on seeing."""
-    columns = {name.casefold() for name in changes}
-    return {name: None for name in before if name.casefold() in columns} | dict(changes)
+    columns = {field_key(name) for name in changes}
+    return {name: None for name in before if field_key(name) in columns} | dict(changes)
 
 
 def _metadata_of_lost_file(work: Work, id: str, slot: Slot) -> dict[str, Any]:

@@ -7,15 +7,18 @@ arrive together, at least one sees the other. Extractors check logos, and matche
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from pydantic import TypeAdapter
+
 from counterform.description import Description
 from counterform.filters import Filter, holds
 from counterform.index.watches import WatchSet
-from counterform.options import SearchOptions
 from counterform.query import Query, compare, query_of
 from counterform.store.alerts import Hit
 from counterform.store.catalogue.reader import Catalogue, Record
 from counterform.store.catalogue.signals import Keys, require_known
 from counterform_services.runtime.work import Work
+
+_FILTER: TypeAdapter[Filter] = TypeAdapter(Filter)
 
 
 class StandingSearch:
@@ -27,12 +30,12 @@ class StandingSearch:
         self.record = record
         self.query = _query(description_of(record), keys)
         self.min_score: float = options["min_score"]
-        self.filter: Filter | None = SearchOptions(filter=options.get("filter")).filter
+        self.filter = _FILTER.validate_python(options.get("filter") or {})
         self._covers_after = record.slot.covers_after
 
     def covers(self, logo: Record) -> bool:
         slot = logo.slot
-        return slot.arrived > self._covers_after and holds(self.filter or {}, slot.metadata)
+        return slot.arrived > self._covers_after and holds(self.filter, slot.metadata)
 
 
 class _Watches:

@@ -49,10 +49,6 @@ class Item:
     data: bytes = b""
     error: CounterformError | None = None
 
-    @property
-    def metadata(self) -> dict[str, Any] | None:
-        return {name: value for name, value in self.changes.items() if value is not None} or None
-
 
 class _ItemFields(ImageOptions):
     """Holds an item to the limits that a single upload has."""

@@ -8,9 +8,9 @@ from counterform.api.jobs import Job, Written
 from counterform.api.requests import AddRequest, EditRequest, LogoListRequest, Waiting
 from counterform.api.resources import Logo, LogoList
 from counterform.filters import holds
-from counterform.options import Options, parse_options
+from counterform.options import Options
 from counterform.store.catalogue.packs import Entry
-from counterform.store.catalogue.slots import Slot, Version, changed
+from counterform.store.catalogue.slots import Slot, Version, changed_within_limit
 from counterform_services.gateway import stored_images
 from counterform_services.gateway.paging import page_of_shelf
 from counterform_services.gateway.routing import Call, Routes
@@ -54,8 +54,7 @@ def edit_logo(call: Call[EditRequest], collection: str, logo_id: str) -> Logo:
     """Change some of a logo's metadata. It has taken effect when the answer comes."""
     changes = call.options.metadata
     logo = get_logo(call, collection, logo_id)
-    kept = changed(logo.metadata, changes)
-    parse_options(EditRequest, {"metadata": kept})  # the limit holds for the outcome too
+    kept = changed_within_limit(logo.metadata, changes)
     write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes))
     return logo.model_copy(update={"metadata": kept})
 

@@ -14,6 +14,8 @@ from typing import Any, Self
 
 import orjson
 
+from counterform.errors import CounterformError
+from counterform.metadata import check_size
 from counterform.store.catalogue.packs import FILE_SHELVES, Entry, Shelf, sequence_of
 
 _MOST_SPARE_TRACES = 16  # bounds the slot of an id that is rewritten all through a long import
@@ -95,7 +97,7 @@ class Slot:
 
     def edited(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
         """`metadata` with this slot's edits."""
-        return changed(metadata, {name: value for name, (_, value) in sorted(self.edits.items())})
+        return _changed(metadata, {name: value for name, (_, value) in sorted(self.edits.items())})
 
     @property
     def arrived(self) -> int:
@@ -206,7 +208,16 @@ class Slot:
         }
 
 
-def changed(metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def changed_within_limit(metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The outcome of a new edit, or `invalid_option` if it would be too large."""
+    try:
+        return check_size(_changed(metadata, changes))
+    except ValueError as error:
+        detail = f"metadata: with the fields that are stored, it {error}"
+        raise CounterformError("invalid_option", detail) from None
+
+
+def _changed(metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`metadata` with the fields of `changes` set, or removed where they are None."""
     merged = {**metadata, **changes}
     return {name: value for name, value in merged.items() if changes.get(name, "") is not None}
