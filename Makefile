@@ -1,4 +1,4 @@
-# Every target sets up what it needs. The machine needs only Python 3.11 or later, and make.
+# Every target sets up what it needs. The machine needs only Python 3.11 to 3.14, and make.
 PYTHON ?= python3
 UV_VERSION := 0.14.0
 BIN := .venv/bin

@@ -9,7 +9,7 @@ WORKDIR /source
 COPY requirements/runtime.txt .
 RUN python -m venv --without-pip /opt/counterform \
  && python -m pip --python /opt/counterform/bin/python install --require-hashes -r runtime.txt
-COPY README.md pyproject.toml ./
+COPY NOTICE README.md pyproject.toml ./
 COPY shared shared
 COPY services services
 # py-rattler only fetches Redis and MinIO for `counterform up`.
@@ -24,7 +24,7 @@ ARG CPU=generic
 RUN useradd --uid 10001 --home-dir /var/cache/counterform counterform \
  && install -d -o counterform /var/cache/counterform /run/counterform
 COPY --from=build /opt/counterform /opt/counterform
-COPY --chmod=644 deploy/generate_secrets.py /opt/
+COPY --chmod=644 NOTICE deploy/generate_secrets.py /opt/
 ENV PATH=/opt/counterform/bin:$PATH \
     NUMBA_CPU_NAME=$CPU \
     NUMBA_CPU_FEATURES="" \
