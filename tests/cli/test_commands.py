@@ -44,6 +44,20 @@ def test_every_search_option_reaches_the_job(run, stack):
     assert run("search", "--logo-id", "1.png", "--json")[0]["matches"][0]["id"] == "1.png"
 
 
+def test_a_result_says_how_many_logos_were_searched_and_which_fields_are_unknown(run):
+    run("add", "logos/1.png", "--metadata", '{"Status": "live"}')
+    assert run("search", "logos").stderr == "Searched 1 logo.\n"
+    mistyped = ("--filter", '{"staus": "live"}')
+    notes = 'Searched 0 logos.\nNo logo has the field "staus". The nearest is "Status".\n'
+    table = run("search", "logos/1.png", *mistyped)
+    assert (table.stdout, table.stderr) == ("No matches.\n", notes)
+    assert run("search", "--logo-id", "1.png", "--csv", *mistyped).stderr == notes
+    assert notes in run("duplicates", *mistyped).stderr
+    [found] = run("search", "logos/1.png", "--json", *mistyped)
+    assert found["searched"] == 0
+    assert found["unknown_fields"] == [{"field": "staus", "nearest": "Status"}]
+
+
 def test_reports_are_saved_and_joined(run):
     run("add", "logos/1.png", "--id", "=1+1", "--metadata", '{"owner": "Acme,\\nInc."}')
     run("add", "logos/2.png", "--metadata", '{"nice": 9}')
@@ -104,7 +118,9 @@ def test_watches_alerts_and_duplicates(run):
 
 def test_a_secret_is_printed_alone_and_once(run, collection, monkeypatch):
     url = f"http://me:hidden@127.0.0.1:{free_port()}/hook"
-    hook = run("webhooks", "create", "-", "-c", collection, "--json", input=f"{url}\n")
+    hook = run(
+        "webhooks", "create", "-", "-c", collection, "-c", "other", "--json", input=f"{url}\n"
+    )
     listing = run("webhooks").stdout
     run("webhooks", "remove", hook["id"])
     assert hook["url"] == url

@@ -37,6 +37,22 @@ def test_commands_say_what_they_lack(run):
     assert "COUNTERFORM_REDIS_URL: is not set" in str(run("sweeper", code=1).exception)
 
 
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("search logos/1.png -c a -c b", "--collection is given 2 times"),
+        ("add logos -ca --collection=b", "--collection is given 2 times"),
+        ('logos --filter {"a":1} --filter {"b":2}', "--filter is given 2 times"),
+        ("watches set w logos/1.png --page 1 --page 2", "--page is given 2 times"),
+        ("alerts list --open --dismissed", "--dismissed/--open is given 2 times"),
+        ('duplicates --filter {"nice":9,"nice":42}', "'nice' is given twice"),
+        pytest.param("duplicates --filter " + "[" * 100_000, "nested too deeply", id="deep"),
+    ],
+)
+def test_no_part_of_a_command_line_is_dropped_in_silence(run, command, words):
+    assert words in run(*command.split(), code=2).stderr
+
+
 @pytest.fixture
 def few_brands(tmp_path, monkeypatch):
     """The samples' package with only the brands that start with t, to keep the test short."""

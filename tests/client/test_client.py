@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import re
 import tarfile
@@ -9,6 +10,7 @@ import pytest
 from PIL import Image
 
 from counterform import Client, CounterformError
+from counterform.api.resources import LogoList
 from counterform.client import paging
 from counterform.client.transport import Transport
 from counterform_services.gateway.routes import ROUTES
@@ -116,12 +118,13 @@ def test_a_folder_is_one_import_whose_bad_files_fail_alone(client, collection, t
     result = client.import_files(
         collection, tmp_path, csv=sheet, on_upload=lambda *progress: sent.append(progress)
     )
-    assert (result.total, result.added, result.failed, sent[-1]) == (6, 4, 2, (6, 6))
+    assert (result.total, result.added, result.failed, sent[-1]) == (6, 3, 3, (6, 6))
     assert {(failure.file, failure.error.code) for failure in result.failures} == {
         ("notes.txt", "unsupported_format"),
         ("gone.png", "not_found"),
+        ("caf%E9.png", "invalid_archive"),
     }
-    assert ids(client.logos.list(collection)) == ["007", "a.png", "caf%E9.png", long_name]
+    assert ids(client.logos.list(collection)) == ["007", "a.png", long_name]
     assert client.logos.get(collection, "007").metadata == {"nice": ["9", "42"]}
     assert client.import_files(collection, [tmp_path / "a.png"]).unchanged == 1
 
@@ -230,3 +233,22 @@ def test_every_route_has_a_method(client, monkeypatch):
     called.add(sent.value.args)
     routes = {(route.method, re.sub("{.*?}", "x", route.path)) for route in ROUTES}
     assert routes - called == {("GET", "/healthz"), ("GET", "/openapi.json")}
+
+
+def test_lists_of_matches_and_groups_say_what_was_searched(client, collection):
+    client.add(collection, "a", mark(1), metadata={"Owner": "Acme"})
+    assert client.search(collection, mark(1)).searched == 1
+    mistyped = {"ownr": "Acme"}
+    [outcome] = client.search_many(collection, [mark(1)], filter=mistyped)
+    for found in (outcome.matches, client.duplicates(collection, filter=mistyped)):
+        assert (found, found.searched, found.unknown_fields[0].nearest) == ([], 0, "Owner")
+
+
+def test_metadata_as_deep_as_the_first_release_stored_can_be_listed(
+    client, collection, monkeypatch
+):
+    client.add(collection, "a", mark(1))
+    logo, deep = client.logos.get(collection, "a"), json.loads('{"a":' * 251 + "1" + "}" * 251)
+    page = LogoList(logos=[logo.model_copy(update={"metadata": deep})], next_cursor=None)
+    monkeypatch.setattr(Transport, "send", lambda *_, **__: page.model_dump_json().encode())
+    assert [logo.metadata for logo in client.logos.list(collection)] == [deep]

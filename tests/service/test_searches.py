@@ -76,6 +76,34 @@ def test_each_search_reflects_the_write_just_before_it(api, collection):
         assert api.search(collection, mark(seed)) == []
 
 
+def test_filters_read_values_sent_by_http_and_leave_their_spelling(api, collection):
+    sent = {"Status": "LIVE", "nice": "009; 042", "vienna": "03.01.01", "filed": "31/01/2020 14:30"}
+    api.add(collection, "a", mark(1), metadata=sent)
+    api.add(collection, "b", mark(2), metadata={"filed": "2019"})
+    for filter in (
+        {"status": "live"},
+        {"nice": 9},
+        {"vienna": {"under": "3.1"}},
+        {"filed": {"lte": "2020-01-31"}},
+    ):
+        result = api.run("POST", f"{collection_path(collection)}/searches", mark(1), filter=filter)
+        assert [match["metadata"] for match in result["matches"]] == [sent]
+        assert (result["searched"], result["unknown_fields"]) == (1, [])
+        assert [logo["id"] for logo in api.listed(collection, filter=filter)] == ["a"]
+
+
+@pytest.mark.parametrize("depth", [65, 252, 253, 254, 1000])
+def test_metadata_or_a_filter_that_nests_too_deep_is_refused(api, index, depth):
+    deep = '{"a":' * depth + "1" + "}" * depth
+    body = {"body": f'{{"metadata":{deep}}}', "headers": {"Content-Type": "application/json"}}
+    for problem in (
+        api.refused("PUT", logo_path(NAME, "deep"), mark(1), metadata=deep),
+        api.refused("PATCH", logo_path(NAME, "m01"), **body),
+        api.refused("GET", f"{collection_path(NAME)}/logos", filter=deep),
+    ):
+        assert problem["status"] == 400
+
+
 def test_a_comparison_gives_what_a_search_gives(api, index):
     [match] = api.search(NAME, mark(5, 200), filter={"n": 6})
     files = {"image": ("a", mark(5, 200)), "other": ("b", mark(6))}

@@ -44,10 +44,37 @@ def test_adding_replaces_a_logo_only_when_asked(sign_in, api, collection):
     assert api.request("GET", stored).data == mark(1)
 
     page.get_by_label("Replace logos").check()
+    button(page, "Add a metadata field").click()
+    page.get_by_label("Field", exact=True).fill("filed")
+    page.get_by_label("Value").fill("31/01/2020")
     button(page, "Add").click()
-    expect(page.get_by_role("status")).to_have_text("2 logos added")
+    expect(page.get_by_role("status")).to_have_text("2 logos added (1 replaced)")
     assert api.request("GET", stored).data == mark(2)
-    assert api.get(logo_path(collection, "logo.png"))["metadata"] == {"owner": "Acme"}
+    kept = {"owner": "Acme", "filed": "31/01/2020"}
+    assert api.get(logo_path(collection, "logo.png"))["metadata"] == kept
+    assert len(api.listed(collection, filter={"filed": {"lte": "2020-01-31"}})) == 2
+
+    twins = [file("twin.png", mark(4)), file("twin.png", mark(5))]
+    page.get_by_label("Choose or drop images").set_input_files(twins)
+    button(page, "Add").click()
+    expect(page.get_by_role("status")).to_have_text("0 logos added, 2 failed")
+
+
+def test_an_import_replaces_a_different_image_only_when_asked(sign_in, api, collection):
+    api.add(collection, "logo.png", mark(1))
+    stored = f"{logo_path(collection, 'logo.png')}/image"
+    page = sign_in("Add")
+    archive = file("marks.zip", zipped({"logo.png": mark(2)}))
+    page.get_by_label("Choose or drop a zip or tar").set_input_files(archive)
+    button(page, "Import").click()
+    expect(page.locator(".tally")).to_have_text("0 added 0 unchanged 1 failed")
+    assert api.request("GET", stored).data == mark(1)
+
+    page.get_by_label("Choose or drop a zip or tar").set_input_files(archive)
+    page.get_by_label("Let a file replace").check()
+    button(page, "Import").click()
+    expect(page.get_by_text("1 of those added replaced a different image")).to_be_visible()
+    assert api.request("GET", stored).data == mark(2)
 
 
 def test_a_white_logo_lies_on_a_dark_tile(sign_in, api, collection):
@@ -92,8 +119,11 @@ def test_a_watch_raises_an_alert_that_stays_dismissed(sign_in, api, collection, 
 def test_a_duplicate_is_found_and_erased(sign_in, api, collection, four_logos):
     api.add(collection, "copy", encoded(Image.open(io.BytesIO(mark(2))), "JPEG"))
     page = sign_in("Duplicates")
+    add_filter(page, "staus", "is not", "live")
     button(page, "Find duplicates").click()
     expect(names(page)).to_have_count(2)
+    expect(page.get_by_text("5 logos searched")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("The nearest is “status”")
 
     page.get_by_text("copy", exact=True).click()
     button(page, "Erase").click()

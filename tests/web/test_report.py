@@ -31,7 +31,7 @@ def csv_of(*metadata):
         summary="Alike.", query_region=(0, 0, 1, 1), logo_region=(0, 0, 1, 1), components=[]
     )
     matches = [Match(rank=1, id="a", score=1, metadata=each, explanation=why) for each in metadata]
-    return as_csv(Search("job", "", "marks", datetime.now(UTC), SearchRequest(), matches))
+    return as_csv(Search("job", "", "marks", datetime.now(UTC), SearchRequest(), matches, 2, []))
 
 
 def test_csv_has_the_matches_with_formulas_as_text(api, collection):
@@ -88,6 +88,18 @@ def test_report_says_what_has_changed_since_the_search(api, collection):
     assert html.count("Erased since the search") == html.count("Replaced since the search") == 1
     assert "The image was not kept" in html
     assert html.count("data:image/png") == 2
+
+
+def test_reports_say_what_the_filter_left_to_search(api, collection):
+    api.add(collection, "one", mark(1), metadata={"<b>Status": "live"})
+    html = report(api, searched(api, collection, mark(1), filter={"<b>staus": 1})).data.decode()
+    assert "<dt>Logos searched</dt><dd>0</dd>" in html
+    assert "The nearest is &#34;&lt;b&gt;Status&#34;." in html
+    assert "No logo passed the filter" in html
+
+    job = searched(api, collection, mark(1), filter={"ownr": {"not": "Acme"}})
+    [row] = rows_of(report(api, job, format="csv").data.decode())
+    assert (row["searched"], row["unknown_fields"]) == ("1", "ownr")
 
 
 def test_report_needs_ones_own_search_and_preview(stack, api, collection):

@@ -49,6 +49,20 @@ def test_search_ranks_as_the_api_does_and_follows_its_settings(sign_in, api, col
     expect(page.get_by_text("Nothing meets these settings")).to_be_visible()
 
 
+def test_an_empty_list_says_that_nothing_was_searched_and_why(sign_in):
+    page = sign_in()
+    search_for(page, mark(1))
+    add_filter(page, "STATUS", "is", "Live")
+    add_filter(page, "filed", "at most", "31/01/2020")
+    expect(page.get_by_text("1 logo searched")).to_be_visible()
+    expect(names(page)).to_have_text(["mark 1"])
+
+    add_filter(page, "nise", "is", "9")
+    expect(page.get_by_text("Nothing was searched")).to_be_visible()
+    warning = "No logo has the field “nise”. The nearest is “nice”."
+    expect(page.get_by_role("alert")).to_have_text(warning)
+
+
 def test_an_image_can_be_dropped_or_pasted(sign_in):
     page = sign_in()
     send = """([type, bytes]) => {

@@ -14,7 +14,7 @@ from counterform.errors import CounterformError
 from counterform_services.cli import parameters
 from counterform_services.cli.adding import import_with_progress, print_import
 from counterform_services.cli.output import say
-from counterform_services.cli.searching import print_matches
+from counterform_services.cli.search import print_matches
 from counterform_services.local.machine import free_port
 
 _COLLECTION = "demo"

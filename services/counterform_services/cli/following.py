@@ -13,8 +13,11 @@ from counterform_services.cli.output import note
 
 @contextmanager
 def canceling_on_interrupt(client: Client) -> Iterator[OnPoll]:
-    """Gives a function to tell of the job. If the command stops in any other way, the job goes
-    on, and the user needs its id."""
+    """Cancel a job if Ctrl-C interrupts the block. Call the yielded function with the job.
+
+    The first call prints the job's id: if the command stops in any other way, the job goes on,
+    and the user needs the id to follow it.
+    """
     latest: Job[Any] | None = None
 
     def remember(job: Job[Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from counterform.api.jobs import BatchResult, Failure, Job
+from counterform.api.jobs import BatchResult, Failure, Filtered, Job
 from counterform_services.cli import output, parameters
 from counterform_services.cli.connection import connect
 from counterform_services.cli.progress import Bar
@@ -84,5 +84,9 @@ def _print(job: Job[Any], as_json: bool) -> None:
 
 def _outcome(job: Job[Any]) -> str | None:
     if isinstance(result := job.result, BatchResult):
-        return f"{result.added:,} added, {result.unchanged:,} unchanged, {result.failed:,} failed"
+        added = f"{result.added:,} added"
+        added += f" ({result.replaced:,} replaced)" if result.replaced else ""
+        return f"{added}, {result.unchanged:,} unchanged, {result.failed:,} failed"
+    if isinstance(result, Filtered):
+        return " ".join(output.coverage_notes(result.searched, result.unknown_fields))
     return job.error.detail if job.error else None

@@ -3,6 +3,7 @@
 import errno
 import io
 import sys
+from collections import Counter
 from importlib import import_module
 
 import click
@@ -10,24 +11,25 @@ import click
 from counterform.errors import CounterformError
 from counterform.terminal import printable
 from counterform_services.cli.output import INTERRUPTED, note
+from counterform_services.cli.parameters import Listing
 
 # heading: {command: module}, in the order of --help
 _SECTIONS = {
-    "On this machine": {"up": "serving", "demo": "demo", "evaluate": "evaluating"},
+    "On this machine": {"up": "services", "demo": "demo", "evaluate": "evaluation"},
     "Adding and searching": {
         "add": "adding",
-        "search": "searching",
-        **dict.fromkeys(("compare", "segment", "duplicates"), "comparing"),
+        "search": "search",
+        **dict.fromkeys(("compare", "segment", "duplicates"), "comparisons"),
     },
     "What is stored": {
         **dict.fromkeys(("collections", "logos"), "catalogue"),
-        **dict.fromkeys(("watches", "alerts"), "watching"),
+        **dict.fromkeys(("watches", "alerts"), "watches"),
         "jobs": "jobs",
     },
     "Operating": {
         **dict.fromkeys(("status", "keys", "webhooks"), "admin"),
-        "rebuild": "rebuilding",
-        **dict.fromkeys(("gateway", "extractor", "matcher", "sweeper"), "serving"),
+        "rebuild": "rebuild",
+        **dict.fromkeys(("gateway", "extractor", "matcher", "sweeper"), "services"),
     },
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
@@ -39,6 +41,14 @@ class _Main(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in _MODULES else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:  # which is set while a shell completes a word
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _SECTIONS.items():
@@ -66,6 +76,23 @@ class _Main(click.Group):
         except KeyboardInterrupt:
             note("Interrupted.")
             sys.exit(INTERRUPTED)
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Fail if an option that takes one value is given twice. click would use the last alone."""
+    command = ctx.command
+    if isinstance(command, click.Group):
+        args = command.with_command(ctx, args) if isinstance(command, Listing) else args
+        if args and (inner := command.get_command(ctx, args[0])):
+            _refuse_repeats(click.Context(inner, ctx, args[0]), args[1:])
+        return
+    _, _, given = command.make_parser(ctx).parse_args(list(args))
+    for option, count in Counter(given).items():
+        if count == 1 or not isinstance(option, click.Option) or option.multiple:
+            continue
+        if option.secondary_opts or not option.is_flag:  # a plain flag means the same twice
+            name = "/".join([max(option.opts, key=len), *option.secondary_opts])
+            raise click.UsageError(f"{name} is given {count} times, but takes one value.", ctx)
 
 
 def _command(name: str) -> click.Command:

@@ -1,4 +1,7 @@
-"""Results go to standard output and all else to standard error. Users' text stays text."""
+"""Prints tables, JSON and notes: results on standard output, and all else on standard error.
+
+Control characters in ids and metadata are escaped, so that they cannot steer a terminal.
+"""
 
 import json
 import sys
@@ -10,6 +13,7 @@ from typing import Any, TypeVar
 import click
 from pydantic import BaseModel
 
+from counterform.filters import UnknownField
 from counterform.terminal import printable
 
 FAILED = 1
@@ -35,7 +39,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def coverage_notes(searched: int | None, unknown_fields: Iterable[UnknownField]) -> list[str]:
+    """What to say beside a result, so that a filter that left little to search is noticed."""
+    count = [] if searched is None else [f"Searched {counted(searched, 'logo')}."]
+    return [*count, *map(str, unknown_fields)]
+
+
 def exit_for(failed: int, total: int) -> None:
+    """End with the exit code for `failed` failures among `total` items, unless there are none."""
     if failed:
         sys.exit(FAILED if failed == total else PARTLY_FAILED)
 
@@ -61,7 +72,7 @@ def print_record(record: BaseModel, as_json: bool) -> None:
 
 
 def print_list(items: Iterable[Item], columns: Columns[Item], as_json: bool = False) -> None:
-    """A table that starts at once, however long the list."""
+    """Print a table, or JSON, a batch of rows at a time, so that a long list starts at once."""
     if as_json:
         return print_json_list(items)
     rows = ([read(item) for read in columns.values()] for item in items)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from counterform.metadata import unique_keys
 from counterform.options import DEFAULT_METHOD, METHOD_NAMES
 from counterform.settings import DEFAULT_PORT, PREFIX, ClientSettings, load
 
@@ -18,13 +19,19 @@ NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 class Json(click.ParamType):  # type: ignore[type-arg]
+    """An option's value as strict JSON: no NaN, and no key given twice."""
+
     name = "json"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return json.loads(value, parse_constant=self._refuse)
-        except ValueError as error:
+            return json.loads(value, parse_constant=self._refuse, object_pairs_hook=unique_keys)
+        except RecursionError:
+            self.fail("it is nested too deeply.", param, ctx)
+        except json.JSONDecodeError as error:
             self.fail(f"not valid JSON ({error}). Quote it, as in '{{\"a\": 1}}'.", param, ctx)
+        except ValueError as error:
+            self.fail(f"{error}.", param, ctx)
 
     def _refuse(self, constant: str) -> None:
         raise ValueError(f"{constant} is not a number")
@@ -34,9 +41,13 @@ class Listing(click.Group):
     """A group that runs its `list` unless it is given another command."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, self.with_command(ctx, args))
+
+    def with_command(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`args`, with `list` before them if they name no command and ask for no help."""
         if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
-            args = ["list", *args]
-        return super().parse_args(ctx, args)
+            return ["list", *args]
+        return args
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

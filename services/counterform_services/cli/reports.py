@@ -16,7 +16,10 @@ _LONGEST_TITLE = 250
 
 
 def check_report_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    """The ending also keeps `--report a.png b.png` from writing over an image."""
+    """Refuse a report's path before any search is run, unless it can be written.
+
+    Asking for .html or .csv also keeps `--report a.png b.png` from writing over an image.
+    """
     if path and path.suffix.lower() not in (".html", ".htm", ".csv"):
         raise click.BadParameter("give a name that ends in .html or .csv.")
     if path and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -25,7 +28,10 @@ def check_report_path(_: click.Context, __: click.Parameter, path: Path | None) 
 
 
 class Reports:
-    """An HTML file for each search, and one CSV for them all."""
+    """Writes an HTML file for each of `count` searches, or one CSV for them all.
+
+    Call `add` with each search that succeeded, and then `finish`.
+    """
 
     def __init__(
         self,

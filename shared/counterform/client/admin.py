@@ -20,7 +20,7 @@ class Keys:
         collections: Sequence[str] | None = None,
         requests_per_minute: int | None = None,
     ) -> NewKey:
-        """Its secret, `key`, is shown only this once."""
+        """Create an API key. Its secret, `key`, is shown only this once."""
         body = json_body(
             role=role, name=name, collections=collections, requests_per_minute=requests_per_minute
         )
@@ -48,7 +48,7 @@ class Webhooks:
         events: Sequence[Event] | None = None,
         collections: Sequence[str] | None = None,
     ) -> NewWebhook:
-        """Its `secret`, which verifies signatures, is shown only this once."""
+        """Register an endpoint. Its `secret`, which verifies signatures, is shown only once."""
         path, body = path_of("webhooks"), json_body(url=url, events=events, collections=collections)
         return self._transport.fetch(NewWebhook, "POST", path, body=body, repeatable=False)
 

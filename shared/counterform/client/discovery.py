@@ -17,6 +17,8 @@ RUNTIME_FORMAT = 1
 
 
 class Running(NamedTuple):
+    """A system started by `counterform up`, as `RUNTIME_FILE` in its data folder describes it."""
+
     url: str
     key: str
     environment: dict[str, str]  # the COUNTERFORM_* variables that the services were given
@@ -24,7 +26,10 @@ class Running(NamedTuple):
 
 
 def locate(url: str | None, key: str | None) -> tuple[str, str]:
-    """Fill in what is missing. The key of a local system is sent to that system alone."""
+    """The gateway's URL and a key: as given, else from the environment, else of a running `up`.
+
+    The key of a running `up` is never paired with any other URL.
+    """
     settings = load(ClientSettings)
     url = url or settings.url
     key = key or (settings.api_key.get_secret_value() if settings.api_key else None)
@@ -82,5 +87,5 @@ def default_folder() -> Path:
 
 
 def pointers() -> list[Path]:
-    """Links to data folders, latest first."""
+    """The links that each `up` leaves to its data folder, the latest first."""
     return sorted(default_folder().glob("running/*"), reverse=True)

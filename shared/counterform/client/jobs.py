@@ -20,6 +20,8 @@ _LEAST_POLL_SECONDS = 0.25  # a gateway that has no room for a long poll answers
 
 
 class Jobs:
+    """`client.jobs`. It waits for a job for up to `wait_seconds`, or without end for None."""
+
     def __init__(self, transport: Transport, wait_seconds: float | None) -> None:
         self._transport = transport
         self._wait_seconds = math.inf if wait_seconds is None else wait_seconds

@@ -13,6 +13,7 @@ SomePage = TypeVar("SomePage", bound=Page)
 def pages(
     transport: Transport, model: type[SomePage], path: str, **options: Any
 ) -> Iterator[SomePage]:
+    """Fetch each page of the list at `path`, but not before it is needed."""
     options["limit"] = MAX_LIMIT
     while True:
         page = transport.fetch(model, "GET", path, options=options)

@@ -37,13 +37,13 @@ class Collections(_Records):
         return self._transport.fetch(Collection, "GET", path_of("collections/{}", collection))
 
     def erase(self, collection: str) -> None:
-        """Erase it with its logos, watches and alerts."""
+        """Erase a collection with its logos, watches and alerts."""
         self._jobs.result(self._submit.erase_collection(collection))
 
 
 class Logos(_Records):
     def list(self, collection: str, *, filter: Mapping[str, Any] | None = None) -> Iterator[Logo]:
-        """In order of id."""
+        """The logos whose metadata passes `filter`, in order of id."""
         path = path_of("collections/{}/logos", collection)
         for page in pages(self._transport, LogoList, path, filter=filter):
             yield from page.logos
@@ -52,7 +52,7 @@ class Logos(_Records):
         return self._transport.fetch(Logo, "GET", path_of(LOGO, collection, id))
 
     def edit(self, collection: str, id: str, metadata: Mapping[str, Any]) -> Logo:
-        """Set these fields of its metadata. None removes one; the rest stay."""
+        """Set these fields of a logo's metadata. None removes one; the rest stay."""
         body = json_body(metadata=metadata)
         return self._transport.fetch(Logo, "PATCH", path_of(LOGO, collection, id), body=body)
 
@@ -75,7 +75,7 @@ class Watches(_Records):
         self._jobs.result(self._submit.set_watch(collection, name, image, **options))
 
     def list(self, collection: str) -> Iterator[Watch]:
-        """In order of name."""
+        """A collection's watches, in order of name."""
         path = path_of("collections/{}/watches", collection)
         for page in pages(self._transport, WatchList, path):
             yield from page.watches
@@ -84,7 +84,7 @@ class Watches(_Records):
         return self._transport.fetch(Watch, "GET", path_of(WATCH, collection, name))
 
     def erase(self, collection: str, name: str) -> None:
-        """Erase it with its alerts."""
+        """Erase a watch with its alerts."""
         self._jobs.result(self._submit.erase_watch(collection, name))
 
     def image(self, collection: str, name: str) -> bytes:
@@ -109,6 +109,6 @@ class Alerts(_Records):
             yield from page.alerts
 
     def dismiss(self, collection: str, id: str, *, dismissed: bool = True) -> Alert:
-        """`dismissed=False` reopens it."""
+        """Dismiss an alert or, with `dismissed=False`, reopen it."""
         path = path_of("collections/{}/alerts/{}", collection, id)
         return self._transport.fetch(Alert, "PATCH", path, body=json_body(dismissed=dismissed))

@@ -1,4 +1,4 @@
-"""How names, options and bodies are written in a request."""
+"""Encodes the parts of a request: names in its path, options in its query string, its body."""
 
 import io
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +17,8 @@ CHUNK_BYTES = 2**18
 
 
 class Body(NamedTuple):
+    """A request's body, which `open` gives from its start for each try."""
+
     media_type: str
     content: bytes | Stream
     size_bytes: int | None = None  # of a stream, if known: one that is too large is refused at once
@@ -63,6 +65,7 @@ def _field(name: str, value: Any) -> bytes:
 
 
 def _plain(value: Any) -> Any:
+    """Turn a value that orjson does not know into one that it does."""
     if isinstance(value, BaseModel):  # a filter's condition, as a watch's record holds it
         return value.model_dump(exclude_none=True)
     if isinstance(value, Mapping):

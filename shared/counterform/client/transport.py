@@ -1,4 +1,4 @@
-"""One HTTP exchange, tried again for as long as that is safe and worth while."""
+"""Sends the client's requests, retries those that meet an outage, and raises refusals."""
 
 import logging
 import random
@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
+import orjson
 import urllib3
 from pydantic import BaseModel, ValidationError
 from urllib3.exceptions import ClosedPoolError, ConnectTimeoutError, HTTPError, SSLError
@@ -20,7 +21,7 @@ from counterform.settings import PREFIX
 
 log = logging.getLogger("counterform.client")
 
-_PASSING_STATUSES = frozenset({429, 502, 503, 504})
+_TEMPORARY_STATUSES = frozenset({429, 502, 503, 504})
 _FIRST_DELAY_SECONDS = 0.1
 _LONGEST_DELAY_SECONDS = 5.0
 _FIRST_CONTACT_SECONDS = 5.0  # a server that has never answered more likely has another address
@@ -32,6 +33,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Transport:
+    """A pool of connections to one gateway, which threads may share."""
+
     def __init__(self, url: str, key: str, retry_seconds: float) -> None:
         key = key.strip()
         if not (key.isascii() and key.isprintable()):  # `http.client` would quote it in its error
@@ -49,9 +52,11 @@ class Transport:
 
     def fetch(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
         """`send`, with the answer read as `model`."""
+        answer = self.send(method, path, **request)
         try:
-            return model.model_validate_json(self.send(method, path, **request))
-        except ValidationError as error:
+            # pydantic's own parser stops at 200 levels, and 0.1.0 stored deeper metadata.
+            return model.model_validate(orjson.loads(answer))
+        except (orjson.JSONDecodeError, ValidationError) as error:
             detail = f"{self.url} did not answer as Counterform does. Check the URL."
             raise CounterformError("internal_error", detail) from error
 
@@ -64,8 +69,12 @@ class Transport:
         body: Body | None = None,
         repeatable: bool = True,
     ) -> bytes:
-        """The answer's body. A request that is not `repeatable` is only sent again if it is
-        certain to have had no effect."""
+        """Send a request with `options` as its query string, and return the answer's body.
+
+        Outages and rate limits are retried with growing pauses. A request that is not
+        `repeatable` is sent again only if it is certain to have had no effect. Any failure that
+        remains is raised as a `CounterformError`.
+        """
         query = urlencode(as_fields(options or {}))
         target = self._prefix + path + (f"?{query}" if query else "")
         headers = self._headers | (body.headers() if body else {})
@@ -88,7 +97,7 @@ class Transport:
                 if answer.status < 300:
                     return answer.data
                 failure = self._refusal(answer)
-                may_repeat = answer.status in (_PASSING_STATUSES if repeatable else {429})
+                may_repeat = answer.status in (_TEMPORARY_STATUSES if repeatable else {429})
             failing_since = failing_since or time.monotonic()
             # Clients that were refused together must not all come back together.
             pause_seconds = (failure.retry_after_seconds or 0) + random.uniform(0, delay_seconds)
@@ -116,7 +125,7 @@ class Transport:
         try:
             problem = Problem.model_validate_json(answer.data)
         except ValidationError:  # a proxy's page, or another program's
-            code = "unavailable" if answer.status in _PASSING_STATUSES else "internal_error"
+            code = "unavailable" if answer.status in _TEMPORARY_STATUSES else "internal_error"
             detail = f"{self.url} answered {answer.status} {answer.reason}."
             return CounterformError(code, detail, retry_after_seconds)
         return CounterformError(problem.code, problem.detail, retry_after_seconds)

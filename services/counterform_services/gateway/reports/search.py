@@ -8,30 +8,42 @@ import orjson
 
 from counterform.api.jobs import SearchResult
 from counterform.api.requests import SearchRequest
+from counterform.filters import Filter, UnknownField
 from counterform.results import Match
 from counterform.store.connection import moment
 from counterform.store.job_record import JobRecord
 
 
+class _AcceptedRequest(SearchRequest):
+    filter: Filter | None = None  # whatever the release that accepted the job allowed
+
+
 @dataclass(frozen=True)
 class Search:
+    """A search that has succeeded: what was asked, when, and what was found."""
+
     job_id: str
     title: str
     collection: str
     finished_at: datetime
     request: SearchRequest
     matches: list[Match]
+    searched: int | None  # how many logos passed the filter; a job from 0.1.0 does not say
+    unknown_fields: list[UnknownField]
 
     @classmethod
     def from_job(cls, job: JobRecord, title: str) -> Self:
-        request = SearchRequest.model_validate(job.json("parameters"))
+        request = _AcceptedRequest.model_validate(job.json("parameters"))
+        result = SearchResult.model_validate(job.json("result"))
         return cls(
             job.id,
             title or request.logo_id or "",
             job.collection,
             moment(job.number("finished")),
             request,
-            SearchResult.model_validate(job.json("result")).matches,
+            result.matches,
+            result.searched,
+            result.unknown_fields,
         )
 
 

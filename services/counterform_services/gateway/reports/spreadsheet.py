@@ -37,6 +37,8 @@ def as_csv(search: Search) -> str:
         "collection": search.collection,
         "method": search.request.method,
         "searched_at": f"{search.finished_at:%Y-%m-%dT%H:%M:%SZ}",
+        "searched": search.searched,
+        "unknown_fields": [unknown.field for unknown in search.unknown_fields],
     }
     counts = Counter(name for match in search.matches for name in match.metadata)
     fields = [name for name, _ in counts.most_common(MOST_METADATA_COLUMNS)]

@@ -57,6 +57,24 @@ export function failure(error, retry) {
   );
 }
 
+/** A warning for each field of a result's filter that no logo has. */
+export function unknownFields({ unknown_fields }) {
+  const quoted = (name) => ["“", h("bdi", {}, name), "”"];
+  return unknown_fields.map(({ field, nearest }) =>
+    h(
+      "div.failure.unknown-field",
+      { role: "alert" },
+      icon("warning"),
+      h(
+        "p",
+        {},
+        ["No logo has the field ", quoted(field), "."],
+        nearest !== null && [" The nearest is ", quoted(nearest), "."],
+      ),
+    ),
+  );
+}
+
 export function progressBar(label, done, total) {
   const bar = h("progress", total ? { max: total, value: done } : {});
   return h("label.progress", {}, h("span", {}, label), bar);

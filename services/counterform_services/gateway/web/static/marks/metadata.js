@@ -1,27 +1,22 @@
 // Editors for a filter and for a logo's metadata: rows that each begin with a field's name.
+// Values are sent as they were typed: the service decides what is a number, a list or a date.
 
 import { path } from "../lib/api.js";
 import { button, select } from "../lib/controls.js";
 import { fill, h, newId } from "../lib/dom.js";
 import { pagesOf } from "../lib/paging.js";
 
-const CODES = /^[A-Z]?[\d.]+(\s*[,;]\s*[A-Z]?[\d.]+)+$/;
-const DAY_MILLISECONDS = 86_400_000;
-
-/** `9, 42` is a list, as in an import, but `Acme, Inc.` is one value. */
-const listed = (text) => (CODES.test(text) ? text.split(/\s*[,;]\s*/) : text);
-const dayAfter = (date) => new Date(Date.parse(date) + DAY_MILLISECONDS).toISOString().slice(0, 10);
-
-// By label: the filter's operator, the type of the input, and how its text is read.
+// By label: the filter's operator, and the type of the input.
 const TESTS = {
-  is: ["is", "text", listed],
-  "is not": ["not", "text", listed],
-  "is under": ["under", "text", listed],
-  "at least": ["gte", "number", Number],
-  "at most": ["lte", "number", Number],
-  "from date": ["gte", "date", String],
-  "until date": ["lt", "date", dayAfter], // the day's own times of day count too
+  is: ["is", "text"],
+  "is not": ["not", "text"],
+  "is under": ["under", "text"],
+  "at least": ["gte", "text"],
+  "at most": ["lte", "text"],
+  "from date": ["gte", "date"],
+  "until date": ["lte", "date"],
 };
+const BOUNDS = ["gte", "lte"];
 
 /** `read()` gives the filter, or null. Rows that are not filled in do not count. */
 export function filterEditor(app, onChange = () => {}) {
@@ -33,11 +28,13 @@ export function filterEditor(app, onChange = () => {}) {
   function read() {
     const tests = new Map();
     for (const { name, text, middle } of rows()) {
-      const [operator, type, parse] = TESTS[middle.value];
+      const [operator] = TESTS[middle.value];
       const test = tests.get(name) ?? {};
       const isRepeated = operator in test;
-      if (isRepeated && type !== "text") throw new Error(`“${name}” has the same bound twice.`);
-      test[operator] = isRepeated ? [test[operator], parse(text)].flat() : parse(text);
+      if (isRepeated && BOUNDS.includes(operator)) {
+        throw new Error(`“${name}” has the same bound twice.`);
+      }
+      test[operator] = isRepeated ? [test[operator], text].flat() : text;
       if ("is" in test && Object.keys(test).length > 1) {
         throw new Error(`“${name}” cannot have both “is” and another test.`);
       }
@@ -56,7 +53,14 @@ export function metadataEditor(app) {
     () => {},
     () => null,
   );
-  const read = () => Object.fromEntries(rows().map(({ name, text }) => [name, listed(text)]));
+  /** Several rows of one field make a list. */
+  function read() {
+    const fields = new Map();
+    for (const { name, text } of rows()) {
+      fields.set(name, fields.has(name) ? [fields.get(name), text].flat() : text);
+    }
+    return Object.fromEntries(fields);
+  }
   return { element, read };
 }
 
@@ -66,7 +70,7 @@ function rowEditor(app, addLabel, onChange, makeMiddle) {
 
   function addRow() {
     const name = h("input", { "aria-label": "Field", placeholder: "Field", list: names.id });
-    const value = h("input", { "aria-label": "Value", placeholder: "Value", step: "any" });
+    const value = h("input", { "aria-label": "Value", placeholder: "Value" });
     const middle = makeMiddle(value);
     const remove = () => {
       row.remove();

@@ -28,40 +28,48 @@ function imagesPanel(app) {
   const metadata = metadataEditor(app);
   const outcome = h("div.stack.tight.outcome", {});
 
-  async function addOne(name, image, options, mayReplace) {
+  /** Gives whether it took the place of a different image. */
+  async function addOne(name, image, typed, mayReplace) {
     if (name.includes("/")) throw new Error("An id cannot have a slash.");
     const { url } = new LogoSource(app.collection, name);
     const earlier = await find(url);
     if (earlier && !mayReplace) throw new Error("A logo has this id already.");
-    // As in an import, a new file without metadata keeps that of the logo it replaces.
-    const isBare = Object.keys(options.metadata).length === 0;
-    if (earlier && isBare) options = { metadata: earlier.metadata };
-    await run("PUT", url, { files: { image }, options });
+    // As in an import, the logo keeps the fields that are not given anew.
+    const metadata = { ...earlier?.metadata, ...typed };
+    await run("PUT", url, { files: { image }, options: { metadata } });
+    return earlier !== null && earlier.sha256 !== (await find(url))?.sha256;
   }
 
   async function addAll() {
     const waiting = [...files.input.files];
     const [total, given, mayReplace] = [waiting.length, id.value, replace.checked];
     if (given && total > 1) throw new Error("An id fits one image. Leave it empty to add several.");
-    const options = { metadata: metadata.read() };
+    const typed = metadata.read();
+    const idOf = (file) => given || file.name.normalize();
+    const filesById = Map.groupBy(waiting, idOf);
     const [added, failed] = [[], []];
+    let replaced = 0;
     async function work() {
       for (let file; (file = waiting.shift());) {
         const done = added.length + failed.length;
         fill(outcome, progressBar(`Adding ${count(total, "image")}…`, done, total));
-        const name = given || file.name.normalize();
-        await addOne(name, file, options, mayReplace).then(
-          () => added.push(name),
-          (error) => failed.push(h("li", {}, failedFile(file.name, error.message))),
-        );
+        const name = idOf(file);
+        try {
+          if (filesById.get(name).length > 1) throw new Error("Another file has the same name.");
+          if (await addOne(name, file, typed, mayReplace)) replaced++;
+          added.push(name);
+        } catch (error) {
+          failed.push(h("li", {}, failedFile(file.name, error.message)));
+        }
       }
     }
     await Promise.all(Array.from({ length: UPLOADS_AT_ONCE }, work));
     const cards = added.slice(0, MOST_SHOWN).map((name) => h("li", {}, logoCard(app, name)));
+    const replacements = replaced ? ` (${replaced} replaced)` : "";
     const failures = failed.length ? `, ${failed.length} failed` : "";
     fill(
       outcome,
-      h("b", { role: "status" }, `${count(added.length, "logo")} added${failures}`),
+      h("b", { role: "status" }, `${count(added.length, "logo")} added${replacements}${failures}`),
       h("ul.failures", {}, failed),
       h("ul.grid.small", {}, cards),
     );

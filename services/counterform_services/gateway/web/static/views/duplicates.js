@@ -5,7 +5,7 @@ import { button } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { pagedList, slicesOf } from "../lib/paging.js";
-import { empty, progressBar, Slot } from "../lib/states.js";
+import { empty, progressBar, Slot, unknownFields } from "../lib/states.js";
 import { logoCard } from "../marks/logo-dialog.js";
 import { filterEditor } from "../marks/metadata.js";
 import { noLogos, page } from "./page.js";
@@ -19,11 +19,13 @@ export function duplicatesView(app) {
   async function groupsOf(onChange, signal) {
     const url = path`v1/collections/${app.collection}/duplicates`;
     const job = await run("POST", url, { options: { filter: filter.read() }, onChange, signal });
-    const { groups } = job.result;
+    const { groups, searched } = job.result;
     const list = await pagedList(h("ul.groups", {}), slicesOf(groups, GROUPS_AT_ONCE), group);
-    if (!list) return empty("check", "No duplicates", "No two logos are near-identical.");
+    const [warnings, scope] = [unknownFields(job.result), `${count(searched, "logo")} searched`];
+    if (!list) return [warnings, empty(searched ? "check" : "warning", "No duplicates", scope)];
     const logos = count(groups.flat().length, "logo");
-    return [h("h2", { role: "status" }, `${logos} in ${count(groups.length, "group")}`), list];
+    const heading = h("h2", { role: "status" }, `${logos} in ${count(groups.length, "group")}`);
+    return [warnings, heading, h("p.hint", {}, scope), list];
   }
 
   function group(ids) {

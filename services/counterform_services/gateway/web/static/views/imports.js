@@ -1,7 +1,7 @@
 // Starting imports and following them. Their ids are remembered, so a reload goes on following.
 
 import { call, follow, get, path, Problem } from "../lib/api.js";
-import { button, dialog, field, form } from "../lib/controls.js";
+import { button, checkbox, dialog, field, form } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { fileField } from "../lib/files.js";
 import { number } from "../lib/format.js";
@@ -15,6 +15,7 @@ export function importsPanel(app) {
   const archive = fileField("Choose or drop a zip or tar", "archive", { required: true });
   const csv = fileField("CSV of ids and metadata (optional)", "add");
   csv.element.classList.add("slim");
+  const replace = h("input", { type: "checkbox" });
   const upload = h("div.outcome", {});
   const memory = `imports/${app.collection}`;
   const earlier = () => recall(memory) ?? [];
@@ -35,7 +36,8 @@ export function importsPanel(app) {
     const given = sheet ? { files: { archive: file, csv: sheet } } : { body: file };
     const onUpload = (done, total) => fill(upload, progressBar("Uploading…", done, total));
     const url = path`v1/collections/${app.collection}/imports`;
-    const job = await call("POST", url, { ...given, onUpload }).finally(() => fill(upload));
+    const options = { replace: replace.checked };
+    const job = await call("POST", url, { ...given, options, onUpload }).finally(() => fill(upload));
     add({ id: job.id, name: file.name });
     archive.clear();
     csv.clear();
@@ -54,13 +56,14 @@ export function importsPanel(app) {
 
   const hint =
     "The CSV needs a column named file. One named id gives the ids, and the others become " +
-    "metadata. An import replaces logos that have the same id.";
+    "metadata. An id from the CSV always replaces the logo that has it.";
+  const mayReplace = checkbox("Let a file replace a different image of the same name", replace);
   const other = button("Follow a job", askForJob, { kind: "link" });
   return h(
     "section.panel.stack",
     {},
     h("div.row.spread", {}, h("h2", {}, "An archive"), other),
-    form("Import", start, archive.element, csv.element, h("small", {}, hint)),
+    form("Import", start, archive.element, csv.element, h("small", {}, hint), mayReplace),
     upload,
     list,
   );
@@ -96,7 +99,11 @@ function tally({ result, progress }) {
   if (!result)
     return h("p", {}, `Canceled after ${number(progress.done)} files. Those added stay.`);
   const figure = (name) => h("span", {}, h("b", {}, number(result[name])), ` ${name} `);
-  return h("p.tally", { role: "status" }, ["added", "unchanged", "failed"].map(figure));
+  const replaced = `${number(result.replaced)} of those added replaced a different image.`;
+  return [
+    h("p.tally", { role: "status" }, ["added", "unchanged", "failed"].map(figure)),
+    result.replaced > 0 && h("p.hint", {}, replaced),
+  ];
 }
 
 export const failedFile = (name, cause) => [h("bdi", {}, name), h("span.hint", {}, cause)];

@@ -38,7 +38,8 @@ export function logosView(app) {
       pagesOf(path`v1/collections/${app.collection}/logos`, "logos", options),
     );
     if (found || !options.filter) return found ?? noLogos(app);
-    return empty("logos", "No logo passes the filter", "Values must match whole, in their case.");
+    const advice = "Check each field’s name. A value must match whole.";
+    return empty("logos", "No logo passes the filter", advice);
   }
 
   function enter() {

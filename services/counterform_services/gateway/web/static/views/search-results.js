@@ -5,15 +5,15 @@ import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { download } from "../lib/files.js";
 import { count, scoreBadge } from "../lib/format.js";
-import { empty } from "../lib/states.js";
+import { empty, unknownFields } from "../lib/states.js";
 import { compare } from "../marks/comparison.js";
 import { LogoSource } from "../marks/sources.js";
 import { card } from "../marks/tiles.js";
 import { noLogos } from "./page.js";
 
-export function results(app, query, job, isNarrowed) {
+export function results(app, query, job, isFiltered) {
   const pairs = job.result.matches.map((match) => ({ ...match, query }));
-  if (!pairs.length && !isNarrowed) return noLogos(app);
+  if (!job.result.searched && !isFiltered) return noLogos(app);
 
   async function report(format) {
     const preview = format === "html" ? await query.source.preview() : null;
@@ -37,7 +37,12 @@ export function results(app, query, job, isNarrowed) {
     h(
       "div.bar",
       {},
-      h("h1", { "aria-live": "polite" }, count(pairs.length, "match", "matches")),
+      h(
+        "div",
+        { "aria-live": "polite" },
+        h("h1", {}, count(pairs.length, "match", "matches")),
+        h("p.hint", {}, `${count(job.result.searched, "logo")} searched`),
+      ),
       h(
         "div.row",
         {},
@@ -45,8 +50,15 @@ export function results(app, query, job, isNarrowed) {
         button("CSV", () => report("csv"), { symbol: "download" }),
       ),
     ),
-    pairs.length
-      ? h("ol.grid", {}, cards)
-      : empty("search", "Nothing meets these settings", "Remove a filter, or lower the score."),
+    unknownFields(job.result),
+    pairs.length ? h("ol.grid", {}, cards) : noMatches(job.result),
   ];
+}
+
+function noMatches({ searched }) {
+  if (searched) {
+    return empty("search", "Nothing meets these settings", "Remove a filter, or lower the score.");
+  }
+  const advice = "No logo passes the filter, so this does not show that the mark is clear.";
+  return empty("warning", "Nothing was searched", advice);
 }

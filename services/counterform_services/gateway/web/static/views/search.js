@@ -83,7 +83,7 @@ export function searchView(app) {
       const url = path`v1/collections/${app.collection}/searches`;
       try {
         const job = await runOn(await asked.source.input(), "POST", url, options, signal);
-        return results(app, asked, job, Boolean(options.filter || options.min_score));
+        return results(app, asked, job, Boolean(options.filter));
       } catch (error) {
         if (error.code === "collection_not_found") return noLogos(app);
         throw error;

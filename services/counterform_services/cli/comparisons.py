@@ -79,6 +79,8 @@ def duplicates(collection: str, as_json: bool, **options: Any) -> None:
     with canceling_on_interrupt(client) as remember, Bar("Comparing", "logos") as bar:
         remember(job := client.submit.duplicates(collection, **options))
         result = client.jobs.result(job, bar.follow)
+    for note in output.coverage_notes(result.searched, result.unknown_fields):
+        output.note(note)
     if as_json:
         return output.print_json(result)
     if not result.groups:

@@ -1,4 +1,4 @@
-"""`counterform search`"""
+"""`counterform search`: searches with each image, and prints tables, JSON or CSV."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from counterform.client import Client, Outcome
+from counterform.client import Client, Found, Outcome
 from counterform.files.folders import walk
 from counterform.results import Match
 from counterform_services.cli import output, parameters
@@ -60,13 +60,21 @@ def search(
     reports = Reports(client, report, as_csv, count, options["page"], bool(images))
 
     def recorded() -> Iterator[Outcome]:
+        """The outcomes, each counted, added to the reports and preceded by its notes."""
         nonlocal failed
+        noted: list[str] = []
         for number, outcome in enumerate(outcomes, 1):
             if outcome.error:
                 failed += 1
                 output.note(f"{outcome.image!s}: {outcome.error} ({outcome.error.code})")
             else:
                 reports.add(number, outcome)
+            # The images share a filter, so the same notes would come before nearly every one.
+            notes = output.coverage_notes(**_coverage(outcome))
+            if notes and notes != noted:
+                noted = notes
+                for note in notes:
+                    output.note(note)
             yield outcome
 
     if as_json:
@@ -100,7 +108,14 @@ def _images(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _search_from(client: Client, collection: str, id: str, options: dict[str, Any]) -> Outcome:
     job = client.jobs.wait(client.submit.search(collection, logo_id=id, **options))
-    return Outcome(id, client.jobs.result(job).matches, None, job.id)
+    result = client.jobs.result(job)
+    return Outcome(id, Found(result.matches, result), None, job.id)
+
+
+def _coverage(outcome: Outcome) -> dict[str, Any]:
+    if not isinstance(found := outcome.matches, Found):  # the search failed
+        return {"searched": None, "unknown_fields": []}
+    return {"searched": found.searched, "unknown_fields": found.unknown_fields}
 
 
 def _print(outcome: Outcome, has_heading: bool) -> None:
@@ -116,5 +131,6 @@ def _as_json(outcome: Outcome) -> dict[str, Any]:
         "query": str(outcome.image),
         "job_id": outcome.job_id,
         "matches": outcome.matches,
+        **_coverage(outcome),
         "error": outcome.error and outcome.error.problem(),
     }

@@ -1,10 +1,10 @@
-"""The client's everyday calls, each of which waits for its job's result."""
+"""`Client` and its everyday calls, each of which submits a job and waits for its result."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Self, Unpack
 
-from counterform.api.jobs import BatchResult, Failure, Job, Preview
+from counterform.api.jobs import BatchResult, Failure, Job, Preview, SearchResult
 from counterform.api.resources import Readiness, Status
 from counterform.client.admin import Keys, Webhooks
 from counterform.client.arguments import (
@@ -20,6 +20,7 @@ from counterform.client.batches import Outcome, map_bounded
 from counterform.client.discovery import locate
 from counterform.client.jobs import LONG_POLL_SECONDS, Jobs, OnPoll
 from counterform.client.records import Alerts, Collections, Logos, Watches
+from counterform.client.results import Found
 from counterform.client.spelling import path_of
 from counterform.client.submissions import Submissions
 from counterform.client.transport import Transport
@@ -47,6 +48,7 @@ class Client:
         transport = self._transport = Transport(*locate(url, api_key), retry_seconds)
         self.url = transport.url
         self.submit = Submissions(transport, hold_seconds=0)
+        # The gateway holds the answers to these until the job ends, which saves a poll.
         self._held = Submissions(transport, LONG_POLL_SECONDS if wait_seconds is None else 0)
         self.jobs = Jobs(transport, wait_seconds)
         self.collections = Collections(transport, self._held, self.jobs)
@@ -104,9 +106,9 @@ class Client:
 
     def search(
         self, collection: str, image: File | None = None, **options: Unpack[SearchArguments]
-    ) -> list[Match]:
+    ) -> Found[Match]:
         """The logos that look most like `image`, or like the stored logo `logo_id`."""
-        return self.jobs.result(self._held.search(collection, image, **options)).matches
+        return self._matches(self._held.search(collection, image, **options))
 
     def search_many(
         self,
@@ -125,7 +127,7 @@ class Client:
                 return Outcome(image, [], data, None)
             job = self.jobs.wait(self._held.search(collection, data, **options))
             try:
-                return Outcome(image, self.jobs.result(job).matches, None, job.id)
+                return Outcome(image, self._matches(job), None, job.id)
             except CounterformError as error:
                 return Outcome(image, [], error, job.id)
 
@@ -145,9 +147,12 @@ class Client:
         """A file of any supported format as an upright PNG, on which to choose a `crop`."""
         return self.jobs.result(self._held.preview(image, page=page))
 
-    def duplicates(self, collection: str, **options: Unpack[SelectionArguments]) -> list[list[str]]:
+    def duplicates(
+        self, collection: str, **options: Unpack[SelectionArguments]
+    ) -> Found[list[str]]:
         """The ids of each group of near-identical logos."""
-        return self.jobs.result(self._held.duplicates(collection, **options)).groups
+        result = self.jobs.result(self._held.duplicates(collection, **options))
+        return Found(result.groups, result)
 
     def status(self) -> Status:
         """Queues, workers and collections. It needs an admin's key."""
@@ -161,10 +166,14 @@ class Client:
         """The service's metrics, in Prometheus's text format."""
         return self._transport.send("GET", "/metrics").decode()
 
+    def _matches(self, job: Job[SearchResult]) -> Found[Match]:
+        result = self.jobs.result(job)
+        return Found(result.matches, result)
+
     def _imported(
         self, job: Job[BatchResult], unsent: list[Failure], on_poll: OnPoll | None
     ) -> BatchResult:
-        """The result with all of its failures, and with the files that could not be sent."""
+        """Wait for an import, and give its result with every failure, `unsent` files included."""
         if on_poll:
             on_poll(job)
         result = self.jobs.result(job, on_poll)
