@@ -18,12 +18,13 @@ from PIL import Image
 from benchmarks import distractors
 from benchmarks.million import read_questions, timed
 from benchmarks.paper import print_table
+from counterform.artwork import Artwork
 from counterform.description import describe
-from counterform.imaging import read_picture
 from counterform.index import Index
+from counterform.index.warmup import warm_up
 from counterform.index.watches import WatchSet
 from counterform.options import SAME_MARK, WORTH_A_LOOK, MatchOptions
-from counterform.query import make_query, warm_up
+from counterform.query import make_query
 
 WATCHES = 1000
 LOGOS_CHECKED = 2000
@@ -56,7 +57,7 @@ RESAVINGS: dict[str, Callable[[Image.Image], bytes]] = {
 def watches(logos: Path, drawings: Sequence[Path]) -> None:
     gallery = sorted((logos / "gallery").iterdir())
     queries = {
-        path.name: make_query(read_picture(path.read_bytes()), MatchOptions())
+        path.name: make_query(Artwork(path.read_bytes()), MatchOptions())
         for path in random.Random(0).sample(gallery, WATCHES)
     }
     # Other drawings of the gallery's brands are among the new logos, so that there are alerts.
@@ -88,11 +89,12 @@ def watches(logos: Path, drawings: Sequence[Path]) -> None:
 
 def duplicates(found: dict[Path, bytes], drawings: Sequence[Path]) -> None:
     index, planted, kinds = Index(), [], list(RESAVINGS)
-    index.apply((path.name, data, {}) for path, data in found.items())
+    index.apply(distractors.as_changes((path.name, data, {}) for path, data in found.items()))
     for number, path in enumerate(drawings[: int(PLANTED_SHARE * len(drawings))]):
         kind = kinds[number % len(kinds)]
         copy = RESAVINGS[kind](Image.open(path).convert("RGBA"))
-        index.apply([(f"copy of {path.name}", distractors.describe_or_skip(copy) or None, {})])
+        logo = f"copy of {path.name}", distractors.describe_or_skip(copy), {}
+        index.apply(distractors.as_changes([logo]))
         planted.append((kind, path.name))
     sample = [path.read_bytes() for path in drawings[:500]]
     describing = timed(lambda: [describe(image) for image in sample])[0] / len(sample)

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from counterform.methods.registry import SECTIONS
 from PIL import Image
 
 from benchmarks.peers import Pdq, square
+from counterform.artwork import Artwork
 from counterform.description import describe
-from counterform.imaging import read_picture
-from counterform.query import warm_up
+from counterform.index.warmup import warm_up
+from counterform.signals import registry
 
 TURN_IMAGES = 50
 
@@ -57,12 +57,13 @@ def print_shares(images: Sequence[bytes]) -> None:
     sizes = defaultdict(list)
     for image in images:
         before = time.process_time()
-        picture = read_picture(image)
+        artwork = Artwork(image)
+        artwork.picture()
         seconds["reading"] += time.process_time() - before
-        for section in SECTIONS:
+        for key in registry.newest_keys():
             before = time.process_time()
-            sizes[section.name].append(section.describe(picture).nbytes)
-            seconds[section.name] += time.process_time() - before
+            sizes[key].append(len(registry.load(key).describe(artwork) or b""))
+            seconds[key] += time.process_time() - before
     for name, total in seconds.items():
         size = f", {np.mean(sizes[name]):.0f} bytes" if name in sizes else ""
         print(f"{name}: {1000 * total / len(images):.2f} ms{size}")

@@ -18,21 +18,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from counterform.index.affinity import Packed
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from counterform.arrays import group
-from counterform.description import Description, Source, describe, tabulate
+from counterform.artwork import ImageSource
+from counterform.description import Description, describe
 from counterform.errors import CounterformError
-from counterform.index import centroids
-from counterform.index.block import VECTORS
-from counterform.signals.shape.paper import COMPONENTS
+from counterform.signals.shape import centroids, columns
+from counterform.signals.shape.layout import SECTIONS, ShapeRows
+from counterform.signals.shape.parts.affinity import Packed
 
-Logo = tuple[str, bytes, dict[str, Any]]  # an id, a description's bytes and metadata
+Logo = tuple[str, bytes, dict[str, Any]]  # an id, the bytes of its `shape`, and metadata
 
 CACHE = user_cache_path("counterform") / "benchmarks"
+KEY = "shape.1"  # descriptions here are the bytes of this one signal
 PREFIX = "EM"  # of their ids
 NEIGHBOURHOOD_ROWS = 400
 FEATURE_NOISE = 8  # in 255ths
@@ -66,9 +67,9 @@ def described(paths: Sequence[Path], cache: Path) -> dict[Path, bytes]:
 
 def derived(real: Sequence[bytes]) -> Iterator[bytes]:
     """Without end, one from each real description in turn."""
-    parents = [Description.from_bytes(data) for data in real]
-    tables = tabulate(parents)
-    vectors = np.ascontiguousarray(tables[VECTORS.name].rows["vector"])
+    regions = [ShapeRows.from_bytes(data).region for data in real]
+    tables = columns.pack(real)
+    vectors = np.ascontiguousarray(tables["parts"]["vector"])
     length = np.linalg.norm(vectors[:1000].astype(np.float32), axis=1).mean()
     random = np.random.default_rng(0)
     count = max(1, len(vectors) // NEIGHBOURHOOD_ROWS)
@@ -83,14 +84,14 @@ def derived(real: Sequence[bytes]) -> Iterator[bytes]:
         partners = members.values[random.integers(members.starts[homes], members.starts[homes + 1])]
         mixed = means[homes] + (offsets + offsets[partners]) * np.float32(0.5**0.5)
         mixed *= length / np.linalg.norm(mixed, axis=1, keepdims=True)
-        rows = {name: table.rows.copy() for name, table in tables.items()}
-        rows[VECTORS.name]["vector"] = np.rint(mixed).clip(-127, 127)
-        features: NDArray[np.uint8] = rows[COMPONENTS.name]["features"]
+        rows = {name: tables[name].copy() for name in SECTIONS}
+        rows["parts"]["vector"] = np.rint(mixed).clip(-127, 127)
+        features: NDArray[np.uint8] = rows["components"]["features"]
         features[:] = np.rint(random.normal(features, FEATURE_NOISE)).clip(0, 255)
-        starts = {name: table.starts.tolist() for name, table in tables.items()}
-        for at, parent in enumerate(parents):
+        starts = {name: tables[f"{name}.starts"].tolist() for name in SECTIONS}
+        for at, region in enumerate(regions):
             own = {name: rows[name][starts[name][at] : starts[name][at + 1]] for name in rows}
-            yield Description(parent.region, own).to_bytes()
+            yield ShapeRows(region, **own).to_bytes()
 
 
 def with_metadata(descriptions: Iterable[bytes], prefix: str = PREFIX) -> Iterator[Logo]:
@@ -107,14 +108,19 @@ def with_metadata(descriptions: Iterable[bytes], prefix: str = PREFIX) -> Iterat
         yield f"{prefix}{number:09}.png", description, metadata
 
 
+def as_changes(logos: Iterable[Logo]) -> list[tuple[str, Description | None, dict[str, Any]]]:
+    """For `Index.apply`. A logo with no bytes is removed."""
+    return [(id, Description({KEY: data}) if data else None, fields) for id, data, fields in logos]
+
+
 def _subject(path: Path) -> str:
     return _STYLE.sub("", path.stem.partition("--")[2]).replace("-", "")
 
 
-def describe_or_skip(source: Source) -> bytes:
+def describe_or_skip(source: ImageSource) -> bytes:
     """No bytes, if the image is refused."""
     try:
-        return describe(source).to_bytes()
+        return describe(source, signals=["shape"]).signals[KEY]
     except CounterformError:  # a few drawings are blank
         return b""
 

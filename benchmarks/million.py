@@ -23,13 +23,14 @@ from scipy.spatial.distance import cdist
 
 from benchmarks import distractors
 from benchmarks.paper import print_table
+from counterform.artwork import Artwork
 from counterform.description import Description
-from counterform.imaging import read_picture
 from counterform.index import Index
+from counterform.index.warmup import warm_up
 from counterform.options import METHOD_NAMES, MatchOptions, MethodName
-from counterform.query import Query, make_query, warm_up
+from counterform.query import Query, make_query
 from counterform.results import Match
-from counterform.signals.shape.paper import COMPONENTS
+from counterform.signals.shape.layout import ShapeRows
 
 BATCH = 1000
 FILTERS: dict[str, dict[str, Any]] = {
@@ -45,7 +46,7 @@ class Question(NamedTuple):
     expected: str
 
     def query(self, method: MethodName = "parts") -> Query:
-        return make_query(read_picture(self.image), MatchOptions(method=method))
+        return make_query(Artwork(self.image), MatchOptions(method=method))
 
 
 def read_questions(logos: Path, count: int | None) -> list[Question]:
@@ -73,9 +74,9 @@ def timed(run: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[flo
 
 def build(logos: Iterator[distractors.Logo], folder: Path) -> float:
     """As a matcher does with no snapshot to start from. Gives the CPU seconds."""
-    index, spent = Index(), 0.0
+    index, spent = Index(["shape"]), 0.0
     while batch := list(islice(logos, BATCH)):
-        spent += timed(index.apply, batch)[0]
+        spent += timed(index.apply, distractors.as_changes(batch))[0]
     return (spent + timed(index.save, folder)[0]) / 1000
 
 
@@ -109,7 +110,7 @@ def growth(folder: Path, build_seconds: float, questions: Sequence[Question]) ->
     for method in METHOD_NAMES:
         times = [timed(index.search, one.image, method=method)[0] for one in questions[:200]]
         figures |= {f"`{method}` search p{n}, ms": np.percentile(times, n) for n in (50, 99)}
-    description = questions[0].query().description.to_bytes()
+    description = Description(questions[0].query().signals)
     for name, data in ("An add", description), ("A delete", None):
         times = [
             timed(index.apply, [(f"{distractors.PREFIX}{n:09}.png", data, {})])[0]
@@ -177,14 +178,14 @@ def border_all(index: Index, logos: Iterator[distractors.Logo], queries: Sequenc
     """A whole ranking of ours, with explanations, beside SciPy's distances alone."""
     pieces = []
     for _, data, _ in logos:
-        rows = Description.from_bytes(data).rows[COMPONENTS.name]
+        rows = ShapeRows.from_bytes(data).components
         pieces.append(rows["features"][: rows["bordered_count"][0]].tobytes())
-    scales = np.sqrt(queries[0].arrays["weights"]) / 255
+    scales = np.sqrt(queries[0].prepared[distractors.KEY].weights) / 255
     features = np.frombuffer(b"".join(pieces), np.uint8).reshape(-1, 7) * scales.astype(float)
     starts = np.cumsum([0, *(len(piece) // 7 for piece in pieces[:-1])])
 
     def scipy(query: Query) -> Any:
-        distances = cdist(query.arrays["features"] * scales.astype(float), features)
+        distances = cdist(query.prepared[distractors.KEY].features * scales.astype(float), features)
         return np.minimum.reduceat(distances, starts, axis=1).mean(axis=0)
 
     ours = theirs = error = 0.0

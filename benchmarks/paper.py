@@ -15,14 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
+from counterform.artwork import Artwork
 from counterform.description import describe, tabulate
 from counterform.errors import CounterformError
 from counterform.evaluation import ClassReport, evaluate
 from counterform.evaluation.metrics import ranks_of
-from counterform.imaging import read_picture
 from counterform.options import FEATURE_NAMES, MatchOptions, MethodName
 from counterform.query import make_query
-from counterform.signals.shape.paper import COMPONENTS
+from counterform.signals.shape.paper.features import describe_components
 
 METHODS: tuple[MethodName, ...] = ("no-border", "border-one", "border-all")
 
@@ -32,17 +32,17 @@ class Edited:
 
     def __init__(self, logos: Path) -> None:
         paths = sorted((logos / "gallery").iterdir())
-        self.tables = tabulate([describe(path) for path in paths])
+        self.blocks = tabulate([describe(path, signals=["shape"]) for path in paths], ["shape.1"])
         positions = {path.name: position for position, path in enumerate(paths)}
         self.everything = np.arange(len(paths))
         with (logos / "queries/truth.csv").open() as file:
             rows = [row for row in csv.DictReader(file) if row["track"] == "edited"]
-        self.pictures = [read_picture((logos / "queries" / r["query"]).read_bytes()) for r in rows]
+        self.artworks = [Artwork((logos / "queries" / r["query"]).read_bytes()) for r in rows]
         self.answers = [positions[row["expected"]] for row in rows]
 
     def ranks(self, options: MatchOptions) -> np.ndarray:
-        queries = (make_query(picture, options) for picture in self.pictures)
-        scores = (q.method.score(q.arrays, self.tables, self.everything) for q in queries)
+        queries = (make_query(artwork, options) for artwork in self.artworks)
+        scores = (query.score(self.blocks, self.everything)[0] for query in queries)
         return np.concatenate([ranks_of([a], s) for a, s in zip(self.answers, scores, strict=True)])
 
 
@@ -95,7 +95,7 @@ def fit_weights(drawings: Path, count: int = 4000) -> None:
     paths, features = sorted(drawings.iterdir()), []
     for path in paths[:: max(1, len(paths) // count)]:
         with suppress(CounterformError):  # a few drawings are blank
-            rows = COMPONENTS.describe(read_picture(path.read_bytes()))
+            rows = describe_components(Artwork(path.read_bytes()).picture())
             features.append(rows["features"][: rows["bordered_count"][0]] / 255)
     weights = 1 / np.concatenate(features).var(axis=0)
     print_table(FEATURE_NAMES, [[f"{weight:.0f}" for weight in weights]])

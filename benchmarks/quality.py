@@ -9,22 +9,23 @@ Peers need the `peers` extra. A network takes 3 to 15 minutes, so its vectors ar
 import argparse
 import csv
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from counterform.signals.shape.parts.probing import TURNED_PARTS, make_probes
 from numpy.typing import NDArray
 
 from benchmarks.paper import print_table
 from benchmarks.peers import PEER_NAMES, embed_once, tidied
-from counterform.arrays import read_only
-from counterform.description import Description, describe, tabulate
+from counterform.arrays import Ragged, read_only
+from counterform.description import describe
 from counterform.evaluation.metrics import Ranks, bulls_eye, normalised_recall, ranks_of
 from counterform.options import SAME_MARK, WORTH_A_LOOK
-from counterform.signals.shape.parts import PARTS, describing, weights
-from counterform.signals.shape.parts.findings import examine
+from counterform.signals.shape import columns
+from counterform.signals.shape.layout import SECTIONS, ShapeRows
+from counterform.signals.shape.parts import parameters
+from counterform.signals.shape.parts.query import TURNED_PARTS, PartsQuery, pose
+from counterform.signals.shape.parts.rows import commonness
 from counterform.signals.shape.parts.scores import scores_of
 from counterform.signals.shape.parts.vectors import UNIT
 
@@ -34,24 +35,26 @@ Scorer = Callable[[Sequence[Path], Sequence[Path]], Table]
 TRACKS = ("redrawn", "colour", "wordmark", "badge", "outline", "edited", "turned", "scanned")
 STEPS = ("parts", "turns", "commonness", "contours", "likeness")
 
-described = cache(describe)
+
+@cache
+def described(path: Path) -> ShapeRows:
+    return ShapeRows.from_bytes(describe(path, signals=["shape"]).signals["shape.1"])
 
 
 def score_ours(queries: Sequence[Path], logos: Sequence[Path], without: str = "") -> Table:
-    def prepare(path: Path) -> Description:
-        description = described(path)
-        rows = description.rows["parts"][: 1 if without == "parts" else None].copy()
+    def prepare(path: Path) -> ShapeRows:
+        parts = described(path).parts[: 1 if without == "parts" else None].copy()
         if without == "commonness":
-            penalties = UNIT * weights.COMMONNESS * describing.commonness(rows["vector"].copy())
-            rows["penalty"] = np.rint(rows["penalty"] - penalties).clip(0)
-        return replace(description, rows={**description.rows, "parts": rows})
+            penalties = UNIT * parameters.COMMONNESS * commonness(parts["vector"].copy())
+            parts["penalty"] = np.rint(parts["penalty"] - penalties).clip(0)
+        return described(path)._replace(parts=read_only(parts))
 
-    tables, everything = tabulate([prepare(path) for path in logos]), np.arange(len(logos))
+    stored = columns.pack([prepare(path).to_bytes() for path in logos])
+    tables = {name: Ragged.among(stored, name) for name in SECTIONS}
     scores = np.empty((len(queries), len(logos)), np.float32)
     for at, own in enumerate(map(prepare, queries)):
-        probes = make_probes(own.rows["parts"], 0 if without == "turns" else TURNED_PARTS)
-        query = {name: read_only(array) for name, array in {**PARTS.upright(own), **probes}.items()}
-        findings = examine(query, tables, read_only(everything))
+        query = PartsQuery(own, pose(own.parts, 0 if without == "turns" else TURNED_PARTS))
+        findings = query.findings(tables, read_only(np.arange(len(logos))))
         if without == "contours":
             findings["agreement"] = 0
         if without == "likeness":

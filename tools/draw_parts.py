@@ -12,6 +12,7 @@ from counterform import Index, describe
 from counterform.imaging import read_picture
 from counterform.options import Box
 from counterform.signals.shape.parts.edges import find_edges
+from counterform.signals.shape.parts.rows import describe_parts
 from counterform.signals.shape.parts.subsets import find_parts
 from counterform.signals.shape.parts.vectors import UNIT
 from tests.parts import brands
@@ -34,8 +35,9 @@ def sheet(rows: list[list[tuple[Image.Image, str]]]) -> Image.Image:
 
 
 def parts_of(image: Image.Image) -> list[tuple[Image.Image, str]]:
-    edges, row = find_edges(read_picture(encoded(image))), [(image, "logo")]
-    penalties = describe(encoded(image)).rows["parts"]["penalty"] / UNIT
+    picture = read_picture(encoded(image))
+    edges, row = find_edges(picture), [(image, "logo")]
+    penalties = describe_parts(picture)[0]["penalty"] / UNIT
     for part, penalty in zip(find_parts(edges), penalties, strict=True):
         drawn = Image.new("RGB", (2 * edges.shape[1] + 20, 2 * edges.shape[0] + 20), "white")
         for points, colour in ((edges.points, "#ddd"), (part.points, ACCENT)):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from counterform.signals.shape.parts import fitted
+from counterform.signals.shape.parts import parameters
 from tools.fit_parts import lessons
 from tools.fit_parts.artwork import collect
 from tools.fit_parts.norms import ordinary_vectors, trait_norms
@@ -24,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fit what the method `parts` ships.")
     parser.add_argument("iconify", type=Path, help="the unpacked npm package @iconify/json")
     parser.add_argument("fonts", type=Path, help="a folder of TrueType and OpenType fonts")
-    parser.add_argument("--output", type=Path, default=fitted.PATH)
+    parser.add_argument("--output", type=Path, default=parameters.PATH)
     arguments = parser.parse_args()
 
     artwork = collect(arguments.iconify, arguments.fonts)

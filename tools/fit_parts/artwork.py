@@ -53,20 +53,20 @@ UNWANTED = re.compile(r"logo|brand|skin-tone|flag-|family|^(wo)?man-")  # the la
 BRAND_CATEGORIES = ("Logos", "Programming")
 
 
-class Artwork(NamedTuple):
+class Example(NamedTuple):
     design: str  # shared by the styles of one drawing
     subject: str  # shared by different designers' drawings of one thing
     render: Callable[[], bytes]
 
 
-def collect(package: Path, fonts: Path) -> list[Artwork]:
+def collect(package: Path, fonts: Path) -> list[Example]:
     chance = random.Random(0)
     icons = list(_icons(package, chance))
     vocabulary = sorted({word for icon in icons for word in icon.subject.split("-")})
     return icons + list(_texts(vocabulary, sorted(fonts.rglob("*.[ot]tf")), chance))
 
 
-def read_all(artwork: Iterable[Artwork]) -> Iterator[tuple[Artwork, Picture]]:
+def read_all(artwork: Iterable[Example]) -> Iterator[tuple[Example, Picture]]:
     for one in artwork:
         try:
             yield one, read_picture(one.render())
@@ -90,7 +90,7 @@ def _filed_as_brands(package: Path, icon_set: str) -> set[str]:
     return {STYLE.sub("", name) for title in titles for name in categories[title]}
 
 
-def _icons(package: Path, chance: random.Random) -> Iterator[Artwork]:
+def _icons(package: Path, chance: random.Random) -> Iterator[Example]:
     brands = _brands(package)
     families: list[dict[str, list[Drawing]]] = []
     for sets in FAMILIES:
@@ -115,10 +115,10 @@ def _icons(package: Path, chance: random.Random) -> Iterator[Artwork]:
         names.sort(key=lambda name: chance.random() - 0.2 * min(drawn_by(name), 3))
         for name in names[:count]:
             for drawing in chance.sample(designs[name], min(MOST_STYLES, len(designs[name]))):
-                yield Artwork(f"{sets[0]}:{name}", name, partial(drawing.render, SIDE))
+                yield Example(f"{sets[0]}:{name}", name, partial(drawing.render, SIDE))
 
 
-def _texts(vocabulary: list[str], fonts: list[Path], chance: random.Random) -> Iterator[Artwork]:
+def _texts(vocabulary: list[str], fonts: list[Path], chance: random.Random) -> Iterator[Example]:
     initials = {"".join(chance.choices(string.ascii_uppercase, k=k)) for k in (2, 3) * 120}
     words = [
         chance.choice([str.upper, str.lower, str.title])(word)
@@ -126,7 +126,7 @@ def _texts(vocabulary: list[str], fonts: list[Path], chance: random.Random) -> I
     ]
     for text in [*string.ascii_letters, *string.digits, *sorted(initials), *words]:
         for font in chance.sample(fonts, 6 if len(text) == 1 else 2):
-            yield Artwork(f"{font.stem}:{text}", f"text:{text}", partial(_write, text, font))
+            yield Example(f"{font.stem}:{text}", f"text:{text}", partial(_write, text, font))
 
 
 def _write(text: str, font_path: Path) -> bytes:

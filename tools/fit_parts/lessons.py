@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from counterform.signals.shape.parts.hulls import hull_of
 from counterform.signals.shape.parts.polar_grids import CHANNELS, SECTORS, pool
-from tools.fit_parts.artwork import Artwork, read_all
+from tools.fit_parts.artwork import Example, read_all
 from tools.fit_parts.styles import restyle, silhouettes
 from tools.fit_parts.variants import Tracing, framed, trace, vary
 
@@ -41,7 +41,7 @@ class Traced(NamedTuple):
         return "text" if self.subject.startswith("text:") else "icon"
 
 
-def trace_all(artwork: Sequence[Artwork], chance: Generator) -> Iterator[Traced]:
+def trace_all(artwork: Sequence[Example], chance: Generator) -> Iterator[Traced]:
     for (design, subject, _), picture in read_all(tqdm(artwork, "tracing", disable=None)):
         pictures = {design: [picture, restyle(picture, chance), restyle(picture, chance)]}
         if design.partition(":")[0] in SILHOUETTE_SETS and chance.random() < SILHOUETTE_SHARE:

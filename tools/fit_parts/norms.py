@@ -12,7 +12,7 @@ from counterform.signals.shape.parts.network import embed
 from counterform.signals.shape.parts.polar_grids import pool
 from counterform.signals.shape.parts.traits import measure_traits
 from counterform.signals.shape.parts.vectors import Stored, store
-from tools.fit_parts.artwork import Artwork, read_all
+from tools.fit_parts.artwork import Example, read_all
 from tools.fit_parts.lessons import Traced, Views
 from tools.fit_parts.training import Weights
 
@@ -32,7 +32,7 @@ def ordinary_vectors(
     return store(embed(views[np.concatenate(chosen), 0].astype(np.float32), weights))
 
 
-def trait_norms(artwork: Sequence[Artwork], chance: Generator) -> NDArray[np.float32]:
+def trait_norms(artwork: Sequence[Example], chance: Generator) -> NDArray[np.float32]:
     """The means, then the standard deviations."""
     traits = []
     sample = chance.choice(len(artwork), TRAIT_SAMPLES, replace=False)

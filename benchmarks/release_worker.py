@@ -1,0 +1,63 @@
+"""One side of `benchmarks.release`, run as a script by the Python of either checkout.
+
+It reads a line of JSON with a function's name and arguments, and answers with a line that holds
+the CPU seconds and the result. It imports only the `counterform` that its Python has installed.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from counterform import Description, Index, describe
+
+HAS_SIGNALS = hasattr(Index, "of_keys")  # release 0.1.0 has none
+SHAPE_ALONE = {"signals": ["shape"]} if HAS_SIGNALS else {}
+
+indexes = {}
+logos = []  # each an id, the bytes of `shape`, and metadata
+
+
+def timed(run):
+    before = time.process_time()
+    result = run()
+    return time.process_time() - before, result
+
+
+def describe_files(paths):
+    images = [Path(path).read_bytes() for path in paths]
+    seconds, made = timed(lambda: [describe(image, **SHAPE_ALONE) for image in images])
+    return seconds, [(d.signals["shape.1"] if HAS_SIGNALS else d.to_bytes()).hex() for d in made]
+
+
+def receive(more):
+    logos.extend((id, bytes.fromhex(data), metadata) for id, data, metadata in more)
+    return 0, None
+
+
+def apply(name, start, stop):
+    index, changes = indexes.setdefault(name, Index(**SHAPE_ALONE)), logos[start:stop]
+    if HAS_SIGNALS:
+        changes = ((id, Description({"shape.1": data}), fields) for id, data, fields in changes)
+    return timed(lambda: index.apply(changes))
+
+
+def save(name, folder):
+    return timed(lambda: indexes[name].save(folder))
+
+
+def open_saved(name, folder):
+    seconds, indexes[name] = timed(lambda: Index.open(folder))
+    return seconds, len(indexes[name])
+
+
+def search(name, path, options):
+    image = Path(path).read_bytes()
+    seconds, matches = timed(lambda: indexes[name].search(image, **options))
+    return seconds, [match.model_dump(mode="json", exclude={"scores"}) for match in matches]
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        function, *arguments = json.loads(line)
+        print(json.dumps(globals()[function](*arguments)), flush=True)
