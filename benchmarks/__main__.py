@@ -31,6 +31,7 @@ def main() -> None:
         run("drawings", given.iconify, draft := drawings.with_suffix(".part"))
         draft.rename(drawings)
     run("describe", logos / "gallery")
+    run("shape_kernels", logos / "gallery")
     run("service", drawings, logos)
     run("million", logos, drawings)
     run("daily", logos, drawings)

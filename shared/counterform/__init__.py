@@ -1,4 +1,11 @@
-"""Logo similarity search: ranked look-alikes, each with its reason."""
+"""Logo similarity search: ranked look-alikes, each with its reason.
+
+A file's bytes are an `artwork.py`, which `imaging/` decodes. Each of the `signals/` describes it,
+and together they make a `description.py` to store or a `query.py` to search with. `index/` ranks
+many descriptions for a query, and `evaluation/` measures how well. `store/`, `api/` and `files/`
+serve the services, and `client/` talks to them. Read `signals/interface.py` first, then
+`index/core.py`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

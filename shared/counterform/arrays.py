@@ -34,7 +34,7 @@ def read_only(array: NDArray[Item]) -> NDArray[Item]:
     other input made so too, one compiled kernel serves both.
     """
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -80,7 +80,7 @@ class Ragged(NamedTuple):
             wanted = keep[first : first + _LISTS_AT_ONCE]
             starts = self.starts[first : first + _LISTS_AT_ONCE + 1]
             values = self.values[starts[0] : starts[-1]]
-            yield values if wanted.all() else values.compress(np.repeat(wanted, np.diff(starts)))
+            yield values if wanted.all() else values.compress(np.repeat(wanted, lengths_of(starts)))
 
 
 class Scattered(NamedTuple):
@@ -113,15 +113,21 @@ def _places(starts: Positions, lists: Positions) -> tuple[Positions, Positions]:
 def starts_of(lengths: NDArray[np.integer[Any]] | Sequence[int]) -> Positions:
     """The `starts` of lists that have these lengths."""
     starts = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=starts[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
     return read_only(starts)
+
+
+def lengths_of(starts: Positions) -> Positions:
+    """The reverse of `starts_of`."""
+    return starts[1:] - starts[:-1]
 
 
 def pack(pieces: Iterable[bytes], dtype: DTypeLike = np.uint8) -> Ragged:
     """A ragged array of `dtype`, from the bytes of each of its lists."""
     pieces = list(pieces)
     values = np.frombuffer(b"".join(pieces), dtype)
-    return Ragged(values, starts_of([len(piece) // values.itemsize for piece in pieces]))
+    sizes_bytes = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    return Ragged(values, starts_of(sizes_bytes // values.itemsize))
 
 
 def group(keys: NDArray[np.integer[Any]], values: NDArray[Any], key_count: int) -> Ragged:
@@ -133,12 +139,12 @@ def group(keys: NDArray[np.integer[Any]], values: NDArray[Any], key_count: int) 
 
 def owners(starts: Positions) -> NDArray[np.int32]:
     """For each value, the list that it is in."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), lengths_of(starts))
 
 
 def joined_starts(sources: Iterable[tuple[Ragged, Mask]]) -> Positions:
     """The `starts` that result from joining the lists that each source's mask keeps."""
-    return starts_of(np.concatenate([np.diff(lists.starts)[keep] for lists, keep in sources]))
+    return starts_of(np.concatenate([lengths_of(lists.starts)[keep] for lists, keep in sources]))
 
 
 def joined(name: str, sources: Sequence[tuple[Ragged, Mask]]) -> Pieces:

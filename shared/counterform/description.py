@@ -16,7 +16,7 @@ from counterform.signals.interface import SignalBlock
 from counterform.versions import DESCRIPTION_FORMAT
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, slots=True)
 class Description:
     # Each signal's own bytes, by its key, such as "shape.1". They are never empty: a signal that
     # the logo lacks has no item.

@@ -3,11 +3,18 @@
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import psutil
+import pytest
 
 from counterform.index import Index, snapshot
+from counterform.options import METHOD_NAMES
+from counterform.signals.shape import first_stage
 from tests.index import logos
+
+# Logos 0 to 31, saved by release 0.1.0 with its first stage scaled down to 4 logos for each cell.
+WITH_FIRST_STAGE = Path(__file__).with_name("first-stage-0.1.0")
 
 OPEN_MANY = """
 import resource, sys
@@ -49,3 +56,22 @@ def test_a_large_index_maps_one_file_until_it_is_dropped(tmp_path):
     assert index.rank(logos.query(3), limit=1, filter={"number": 2993})[0].score == 1
     del index
     assert psutil.Process().num_fds() == before
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_a_snapshot_of_0_1_0_with_a_first_stage_is_searched_through_it(
+    method, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(first_stage, "EXACT_UP_TO", 10)
+    monkeypatch.setattr(snapshot, "MAPPED_FROM_BYTES", 1)
+    before = psutil.Process().num_fds()
+    old, new = Index.open(WITH_FIRST_STAGE), Index(["shape"])
+    assert psutil.Process().num_fds() <= before + 1
+    assert list(old._state.stages) == ["shape.1"]
+    old.add("32", logos.description(32), {"odd": 0})
+    old.save(tmp_path)
+    new.apply((f"{n}", logos.description(n), {"odd": n % 2}) for n in range(33))
+    for index in (old, Index.open(tmp_path)):
+        for filter in (None, {"odd": 0}):
+            asked = {"query": logos.query(32, method), "limit": 5, "filter": filter}
+            assert index.rank(**asked) == new.rank(**asked)

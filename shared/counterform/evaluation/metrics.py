@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from counterform.arrays import Scores
 
-Ranks = NDArray[np.int64]
+Ranks = NDArray[np.int64]  # of a query's right answers, from 1 and rising
 
 
 def ranks_of(right: Sequence[int], scores: Scores) -> Ranks:
@@ -23,6 +23,7 @@ def normalised_recall(ranks: Ranks) -> float:
 
 
 def average_precision(ranks: Ranks) -> float:
+    """From 0 to 1: the mean, over the right answers, of the precision at each one's rank."""
     return float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
 
 

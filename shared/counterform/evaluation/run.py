@@ -62,6 +62,8 @@ def _list_gallery(folder: Path, truth: Path) -> dict[str, Path]:
 
 
 class _Run:
+    """A described gallery, against which queries are ranked one by one."""
+
     def __init__(
         self,
         files: Mapping[str, Path],

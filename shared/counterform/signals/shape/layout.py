@@ -27,7 +27,6 @@ Tables = Mapping[str, Ragged]  # some sections of many logos, by name
 _VERSION = 1
 # The version, the region, and how many rows each section has. The rows follow.
 _HEADER = struct.Struct(f"<H4I{len(SECTIONS)}B")
-_ROW_BYTES = [dtype.itemsize for dtype in SECTIONS.values()]
 
 
 class ShapeRows(NamedTuple):
@@ -49,18 +48,28 @@ class ShapeRows(NamedTuple):
         return cls(Box(*region), *map(np.frombuffer, pieces, SECTIONS.values()))
 
 
-def split(data: bytes, *, whole: bool = True) -> tuple[tuple[int, ...], list[bytes]]:
+def split(data: bytes, *, whole: bool = True) -> tuple[tuple[int, ...], tuple[bytes, ...]]:
     """The region and each section's bytes, or `incompatible_data`.
 
-    If `whole`, every section must have a row, since the kernels read one without checking.
+    If `whole`, every section must have a row, since the kernels read one without checking. This
+    runs for every logo that an index loads, and a loop over the sections would be slower.
     """
     if len(data) >= _HEADER.size:
-        fields = _HEADER.unpack_from(data)
-        pieces, start = [], _HEADER.size
-        for row_bytes, count in zip(_ROW_BYTES, fields[5:], strict=True):
-            pieces.append(data[start : (start := start + count * row_bytes)])
-        if fields[0] == _VERSION and start == len(data) and (all(pieces) or not whole):
-            return fields[1:5], pieces
+        version, x, y, width, height, parts, contours, traits, components = _HEADER.unpack_from(
+            data
+        )
+        first = _HEADER.size + parts * PART.itemsize
+        second = first + contours * CONTOUR.itemsize
+        third = second + traits * TRAIT.itemsize
+        fits = version == _VERSION and third + components * COMPONENT.itemsize == len(data)
+        if fits and (not whole or (parts and contours and traits == 1 and components)):
+            pieces = (
+                data[_HEADER.size : first],
+                data[first:second],
+                data[second:third],
+                data[third:],
+            )
+            return (x, y, width, height), pieces
     raise CounterformError(
         "incompatible_data", "The description is damaged. Describe the image again."
     )

@@ -22,7 +22,10 @@ _MANY_GAPS = 0.05  # for each pixel of total area: a fine comb
 
 
 def measure(tallies: Tallies) -> NDArray[np.float64]:
-    """(components, 7), in the order of `FEATURE_NAMES`. Position changes none of them."""
+    """(components, 7): the unscaled features, in the order of `FEATURE_NAMES`.
+
+    `tallies` are the sums that `imaging.components` keeps. A component's place changes no feature.
+    """
     area, total = tallies["area"], tallies["filled_area"]
     height, width = tallies["bottom"] - tallies["top"], tallies["right"] - tallies["left"]
     r, c = tallies["sum_r"] / area, tallies["sum_c"] / area
@@ -69,6 +72,7 @@ def relative_boxes(tallies: Tallies, shape: tuple[int, ...]) -> NDArray[np.float
 
 
 def box_within(region: Box, relative: NDArray[np.float64]) -> Box:
+    """In pixels, the box whose left, top, right and bottom are these shares of `region`."""
     left, top, right, bottom = relative.tolist()
     x = min(round(left * region.width), region.width - 1)
     y = min(round(top * region.height), region.height - 1)

@@ -51,7 +51,11 @@ def mean_nearest(
     among: Among,
     tiles: Tiles,
 ) -> NDArray[np.float32]:
-    """For each logo, the mean distance from each row of `features` to its nearest component."""
+    """For each tiled logo, the mean distance from the query's components to its nearest.
+
+    `features` is the query's (components, 7), in 255ths, and `weights` is (7,). The result is in
+    the order in which the logos were given to `tile`.
+    """
     scales = (np.sqrt(weights) / 255).astype(np.float32)
     most = 1 if among == Among.BACKGROUND else _MOST
     distances = np.empty(len(tiles.logos), np.float32)
@@ -63,6 +67,10 @@ def mean_nearest(
 def _tile(
     data: NDArray[np.uint8], starts: Positions, logos: Positions, among: int
 ) -> tuple[NDArray[np.uint16], NDArray[np.uint8], NDArray[np.uint32]]:
+    """The arrays of `Tiles`, by a counting sort of `logos` on their numbers of components.
+
+    `data` is the bytes of all rows of `COMPONENT`, and `among` the value of an `Among`.
+    """
     firsts, counts = np.empty(len(logos), np.uint64), np.ones(len(logos), np.uint8)
     ends = np.zeros(_MOST + 1, np.int64)
     for place, logo in enumerate(logos):
@@ -109,6 +117,7 @@ def _scan(
     places: NDArray[np.uint32],
     distances: NDArray[np.float32],
 ) -> None:
+    """Fill `distances`. `query` is already times `scales`; a logo offers its first `most` rows."""
     # Rows of a power of two in length would compete for the same lines of the cache.
     floats = np.zeros((7, _LANES + 16), np.float32)
     squares = np.empty((len(query), _LANES + 16), np.float32)

@@ -18,6 +18,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def segment(picture: Picture) -> Segmentation:
+    """Each bordered component with its features and outline, and a picture of them all."""
     found = find_components(picture.figure)
     labels = found.labels()
     masks = [(labels == label).view(np.uint8) for label in found.tallies["label"]]
@@ -44,6 +45,7 @@ def segment(picture: Picture) -> Segmentation:
 
 
 def _outline(mask: NDArray[np.uint8], region: Box) -> str:
+    """SVG path data for a component's `mask`, which covers `region` and the border around it."""
     # Contours run through pixel centres. Tracing a finer grid brings them near the true edge.
     fine = cv2.resize(mask, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_NEAREST)
     contours, _ = cv2.findContours(fine, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)

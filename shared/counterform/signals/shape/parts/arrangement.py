@@ -1,4 +1,4 @@
-"""The second look: do two logos have the same contours in the same arrangement?
+"""A check on a pair of parts: do two logos have the same contours in the same arrangement?
 
 Taking a component away shifts and rescales a part's grid, but leaves the other contours as they
 were. So a few alike pairs each propose a scale and a shift, and the best supported one counts.
@@ -11,20 +11,21 @@ from numpy.typing import NDArray
 from counterform.arrays import Rows
 from counterform.signals.shape.parts.contours import MOMENTS, MOST_CONTOURS, ORDERS, SIZE_STEPS
 
-# A contour that is ready to compare: its shape, then these.
+# (contours, MOMENTS + 4): each contour's moments in some pose, then these four columns. Places are
+# in 255ths of the logo's longer side, the size is a logarithm, and the weight is from 0 to 1.
 Laid = NDArray[np.float32]
 COLUMN, ROW, SIZE, WEIGHT = range(MOMENTS, MOMENTS + 4)
 
-SHAPE_TOLERANCE = 70.0
+SHAPE_TOLERANCE = 70.0  # the distance between moments from which two contours are unlike
 SIZE_TOLERANCE = 0.25  # as a logarithm
 PLACE_TOLERANCE = 22.0  # in 255ths of the logo's longer side
-PROPOSALS = 3
+PROPOSALS = 3  # how many of the most alike and weighty pairs propose a scale and a shift
 CONVINCING_PAIRS = 2  # a single pair always fits the scale and shift that it proposed
 
 
 @njit(cache=True, nogil=True)
 def lay(contours: Rows, degrees: float, mirrored: bool) -> Laid:
-    """The contours, flipped left to right if `mirrored`, then turned clockwise."""
+    """Rows of `CONTOUR` as floats, flipped left to right if `mirrored`, then turned clockwise."""
     laid = np.empty((len(contours), MOMENTS + 4), np.float32)
     # Conjugating flips top to bottom, which is half a turn from flipping left to right.
     spin = np.exp(1j * np.radians(degrees + 180 * mirrored))
@@ -46,9 +47,13 @@ def lay(contours: Rows, degrees: float, mirrored: bool) -> Laid:
 
 @njit(cache=True, nogil=True)
 def agreement(ours: Laid, theirs: Laid) -> float:
-    """From 0 to 1: the weight of the contours that have a partner, on average over both sides."""
+    """From 0 to 1: the weight of the contours that have a partner, on average over both sides.
+
+    Partners have a like shape, and a like place and size under the best of the proposals. Each
+    contour has at most one, and counts for less the worse it fits.
+    """
     pairs = np.empty((MOST_CONTOURS**2, 2), np.uint8)
-    likeness, promise = np.empty((2, MOST_CONTOURS**2), np.float32)
+    likeness, priority = np.empty((2, MOST_CONTOURS**2), np.float32)
     count = 0
     for one in range(len(ours)):
         for other in range(len(theirs)):
@@ -58,19 +63,19 @@ def agreement(ours: Laid, theirs: Laid) -> float:
             if square < SHAPE_TOLERANCE**2:
                 pairs[count, 0], pairs[count, 1] = one, other
                 likeness[count] = 1 - np.sqrt(square) / SHAPE_TOLERANCE
-                promise[count] = likeness[count] * (ours[one, WEIGHT] + theirs[other, WEIGHT])
+                priority[count] = likeness[count] * (ours[one, WEIGHT] + theirs[other, WEIGHT])
                 count += 1
     best = 0.0
     for _ in range(min(PROPOSALS, count)):
-        proposal = promise[:count].argmax()
-        promise[proposal] = -1
+        proposal = priority[:count].argmax()
+        priority[proposal] = -1
         one, other = pairs[proposal, 0], pairs[proposal, 1]
         growth = theirs[other, SIZE] - ours[one, SIZE]
         scale = np.exp(growth)
         shift_x = theirs[other, COLUMN] - scale * ours[one, COLUMN]
         shift_y = theirs[other, ROW] - scale * ours[one, ROW]
         share = matched = 0.0
-        ours_taken = theirs_taken = 0
+        ours_taken = theirs_taken = 0  # a bit for each contour
         for pair in range(count):
             one, other = pairs[pair, 0], pairs[pair, 1]
             x = theirs[other, COLUMN] - scale * ours[one, COLUMN] - shift_x

@@ -1,4 +1,8 @@
-"""A logo's main contours. One outlines a component of either tone, so holes count like ink."""
+"""A logo's main contours, each as a place, a size and a few moments of its shape.
+
+A contour outlines a component of either tone, so holes count like ink. The moments are complex
+numbers, so that `arrangement.py` can turn and mirror a contour by multiplying them.
+"""
 
 import numpy as np
 from numba import njit
@@ -9,7 +13,7 @@ from counterform.signals.shape.parts.edges import OUTSIDE, Edges, Points
 
 MOST_CONTOURS = 12
 FEWEST_POINTS = 10
-MOMENTS = 12
+MOMENTS = 12  # six pairs: two values that no turn changes, then five complex numbers
 ORDERS = (0, 2, 3, 1, 2, 4)  # how many times each pair of moments turns as the contour turns once
 CONTOUR = np.dtype(
     [
@@ -25,7 +29,10 @@ SIZE_STEPS = 40  # for a factor of e
 
 
 def describe_contours(edges: Edges) -> Rows:
-    """The longest contours, longest first. There is always one row, if only of weight 0."""
+    """Rows of `CONTOUR` for the longest contours, longest first.
+
+    There are at most `MOST_CONTOURS`, and always one, if only of weight 0.
+    """
     counts = np.bincount(edges.contours, minlength=1)
     counts[OUTSIDE] = 0
     longest = np.argsort(-counts, kind="stable")[:MOST_CONTOURS]
@@ -39,6 +46,12 @@ def describe_contours(edges: Edges) -> Rows:
 
 @njit(cache=True, nogil=True)
 def _measure(points: Points, slots: NDArray[np.int64], scale: float, rows: Rows) -> None:
+    """Fill `rows`. `slots` gives each point's row, or -1. `scale` takes pixels to 255ths.
+
+    Each point counts by the length of edge that it stands for. With z its place about the centre
+    and n its unit normal, the moments are the means of z², z³, z|z|², n² and n⁴. Before them come
+    the winding, which is length over radius, and the unevenness of |z|.
+    """
     lengths, centres = np.zeros(len(rows)), np.zeros(len(rows), np.complex128)
     for at in range(len(points)):
         if slots[at] >= 0:

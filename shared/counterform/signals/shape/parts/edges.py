@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from counterform.imaging.components import tally
 from counterform.imaging.picture import Picture
 
-Points = NDArray[np.float32]  # (n, 4): column, row, and the edge's normal along each
+# (n, 4): each point's column and row in pixels, then its normal's step across and down.
+Points = NDArray[np.float32]
 
 MARGIN = 4  # pixels of ground around the picture, so that its outermost edges exist
 SMALLEST_AREA = 128**2  # smaller pictures are enlarged, or their edges would be few and coarse
@@ -22,7 +23,10 @@ OUTSIDE = 0  # the label of the ground around the mark
 
 
 class Edges(NamedTuple):
-    """A normal points away from the ground's colour. Its length is the point's share of edge.
+    """A logo's edge points, 1 to `MOST_POINTS` of them. The other arrays have a value for each.
+
+    A normal points away from the ground's colour. Its length is the length of edge that the point
+    stands for, and less where the edge is faint.
 
     Components are labelled in reading order, so an inner one has the higher label.
     """
@@ -32,10 +36,11 @@ class Edges(NamedTuple):
     inks: NDArray[np.int32]  # the positive component that the point lies on, or `OUTSIDE`
     contours: NDArray[np.int32]  # the component, of either tone, that it outlines, or `OUTSIDE`
     shape: tuple[int, int]  # the picture's rows and columns, in the points' units
-    ink_area: int
+    ink_area: int  # in pixels
 
 
 def find_edges(picture: Picture) -> Edges:
+    """The points where colour changes fastest, to a fraction of a pixel, as Canny finds them."""
     pixels: NDArray[Any] = picture.pixels
     figure: NDArray[Any] = picture.figure.view(np.uint8)
     zoom = min((SMALLEST_AREA / figure.size) ** 0.5, LONGEST_SIDE / max(figure.shape))
@@ -84,7 +89,12 @@ def _trace(
     figure: NDArray[np.bool_],
     labels: NDArray[np.int32],
 ) -> tuple[Points, NDArray[np.int32]]:
-    """Where the slope peaks, in the channel where it is steepest."""
+    """Find where the gradient peaks, in whichever channel it is steepest.
+
+    `levels` is the blurred picture as (channels, rows, columns), and `across` and `down` are its
+    Sobel gradients. `labels` numbers the components of `figure`. Returns the points, and for each
+    its `darkening`, ink and contour as (n, 3); see `Edges`.
+    """
     channels, rows, columns = levels.shape
     squares = np.zeros(rows * columns, np.int32)
     for channel in range(channels):

@@ -20,7 +20,7 @@ from counterform.signals.shape.parts.vectors import UNIT, Stored, remaining_turn
 
 NOTICEABLE_DEGREES = 4
 CLEAR_MARGIN = 0.05  # of cosine: by less, a pose does not beat a simpler one
-CLEAR_TONE = 6
+CLEAR_TONE = 6  # of 127: a part with less is neither darker nor lighter than its surroundings
 MOST_MISFIT = 0.45  # of a pair of components, in place and in size
 
 _WEIGHTS = np.array([WEIGHTS[name] for name in FEATURE_NAMES]) / 255**2
@@ -33,6 +33,7 @@ _SUBJECTS = {
 
 
 def explain(query: QueryVectors, own: ShapeRows, logo: ShapeRows, finding: np.void) -> Explanation:
+    """Put into words the logo's `FINDING` for the query `own`, whose vectors are `query`."""
     pose, row = int(finding["pose"]), int(finding["row"])
     if is_about_wholes(finding):
         pose, row = int(finding["whole_pose"]), 0
@@ -67,7 +68,11 @@ def explain(query: QueryVectors, own: ShapeRows, logo: ShapeRows, finding: np.vo
 
 @njit(cache=True, nogil=True)
 def _simplest(vectors: Stored, poses: NDArray[np.int32], best: int, theirs: Stored) -> int:
-    """A symmetric part fits in several poses. XX"""
+    """The simplest pose of the query's part that fits the vector `theirs` about as well as `best`.
+
+    A symmetric part fits in several poses. `vectors` and `poses` are those of `QueryVectors`, in
+    which each part's poses run from the simplest on. `best` and the result are places in them.
+    """
     products = np.full(len(vectors), -2 * UNIT)
     for pose in range(len(vectors)):
         if poses[pose, 0] == poses[best, 0]:
@@ -89,7 +94,11 @@ def _simplest(vectors: Stored, poses: NDArray[np.int32], best: int, theirs: Stor
 def _pairs(
     own: ShapeRows, ours: np.void, logo: ShapeRows, theirs: np.void, spin: complex, mirrored: bool
 ) -> list[ComponentPair]:
-    """Components that lie in the same place once the two parts are laid over each other."""
+    """Components that lie in the same place once the two parts are laid over each other.
+
+    `ours` and `theirs` are rows of `PART`. `spin` is the turn from ours to theirs, as a complex
+    number of length 1, after any mirroring.
+    """
     one, other = own.components, logo.components
     placed = _place(one, ours["box"], ours["disc"], *own.region[2:], spin, mirrored)
     others = _place(other, theirs["box"], theirs["disc"], *logo.region[2:], 1 + 0j, False)
@@ -111,7 +120,11 @@ def _place(
     spin: complex,
     mirrored: bool,
 ) -> NDArray[np.float64]:
-    """Each component's centre and radius, in the part's radius. Those outside it get NaN."""
+    """(components, 3): each one's x, y and radius about a part's centre, in the part's radius.
+
+    `box` and `disc` are the part's, and `width` and `height` the logo's. The background, and
+    components whose centre is outside the box, get NaN.
+    """
     across, down = width / max(width, height), height / max(width, height)
     radius, placed = max(disc[2], 1), np.full((components[0]["bordered_count"], 3), np.nan)
     for at in range(1, len(placed)):
@@ -139,7 +152,11 @@ def _partners(
     their_features: NDArray[np.uint8],
     with_backgrounds: bool,
 ) -> list[tuple[int, int, float]]:
-    """Each of ours, largest first, the best fitting of theirs that is free, and their distance."""
+    """Pair each of our components, largest first, with the nearest of theirs that is still free.
+
+    `ours` and `theirs` come from `_place`. Returns the rows of each pair, and the paper's distance
+    between their features.
+    """
     pairs, taken = [], np.zeros(len(theirs), np.bool_)
     for one in range(len(ours)):
         least, partner = MOST_MISFIT, 0 if one == 0 and with_backgrounds else -1

@@ -11,13 +11,16 @@ from counterform.signals.shape.parts.hulls import Corners, Hull, turns_of
 # Depths below the hull are shares of the square root of its area.
 DEPTH_STEP = 0.0125
 DEEPEST_RING = 0.17
-BEARINGS = 48
+BEARINGS = 48  # directions from the centre, in which an edge is looked for
 FRAME_COVER, RING_COVER = 0.65, 0.85  # how much of the way round an edge must go
 PEELED = 0.7  # a contour with this share of its points in the frame is all frame
 
 
 def inside(points: Points, contours: NDArray[np.int32], hull: Hull) -> NDArray[np.bool_]:
-    """Which points lie within the frame, or failing that within a single outer contour."""
+    """A mask of a part's points that lie within its frame, or within a single outer contour.
+
+    `contours` is each point's contour, as in `Edges`. With neither, the mask is all False.
+    """
     corners = cv2.approxPolyDP(hull.corners, 0.003 * hull.size, True)[:, 0]
     depths = _depths(points, np.asarray(corners, np.float32))
     held: NDArray[np.bool_] = _held(depths, contours, _frame_depth(points, depths, hull.box))
@@ -26,6 +29,7 @@ def inside(points: Points, contours: NDArray[np.int32], hull: Hull) -> NDArray[n
 
 @njit(cache=True, nogil=True)
 def _depths(points: Points, hull: Corners) -> NDArray[np.float32]:
+    """Each point's distance from the hull's nearest side, over the square root of its area."""
     columns, rows = points[:, 0].copy(), points[:, 1].copy()
     depths = np.full(len(points), np.inf, np.float32)
     area = 0.0
@@ -71,6 +75,7 @@ def _frame_depth(
 def _held(
     depths: NDArray[np.float32], contours: NDArray[np.int32], frame_depth: float
 ) -> NDArray[np.bool_]:
+    """The mask that `inside` returns, from each point's depth and contour."""
     limit = frame_depth or 2 * DEPTH_STEP
     total, shallow = np.zeros((2, contours.max() + 1), np.int32)
     for at in range(len(depths)):

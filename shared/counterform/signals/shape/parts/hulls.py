@@ -13,7 +13,7 @@ from counterform.signals.shape.parts.edges import Points
 
 Corners = NDArray[np.float32]  # (n, 2): column and row
 
-BANDS = 96
+BANDS = 96  # of rows, in each of which only the outermost two points are looked at
 
 
 class Hull(NamedTuple):
@@ -25,10 +25,12 @@ class Hull(NamedTuple):
 
     @property
     def size(self) -> float:
+        """The longer side of its box."""
         return max(self.box[2] - self.box[0], self.box[3] - self.box[1])
 
 
 def hull_of(points: Points) -> Hull:
+    """The hull of one or more points, in their pixels. Its moments are those of its area."""
     return Hull(*_measure(points))
 
 
@@ -65,7 +67,11 @@ def _measure(
 
 @njit(cache=True, nogil=True)
 def _corners(points: Points) -> Corners:
-    """Only the first and last point of each thin band of rows can be one, and they need no sort."""
+    """The hull's corners in order, by Andrew's monotone chain.
+
+    Only the leftmost and rightmost point of each thin band of rows is offered to it. Those are in
+    order already, so nothing is sorted, and the hull is right to within a band's height.
+    """
     top = bottom = points[0, 1]
     for at in range(len(points)):
         top, bottom = min(top, points[at, 1]), max(bottom, points[at, 1])

@@ -68,7 +68,11 @@ _NUMPY = Arithmetic(ANALYSIS, _mix, lambda values: np.maximum(values, 0, out=val
 
 
 def forward(views: Any, weights: Mapping[str, Any], arithmetic: Arithmetic) -> Any:
-    """From (mirror image and sector, INPUTS, n) to (DIMENSIONS, n)."""
+    """Run the network on n parts: from (2 * SECTORS, INPUTS, n) to (DIMENSIONS, n).
+
+    `views` holds each sector of a part's grid and of its mirror image, as `VIEWS` picks them. The
+    arrays are NumPy's or PyTorch's, to suit `arithmetic`.
+    """
     count, (analysis, mix, rectify) = views.shape[-1], arithmetic
 
     def waves(values: Any) -> Any:
@@ -88,4 +92,5 @@ def forward(views: Any, weights: Mapping[str, Any], arithmetic: Arithmetic) -> A
 
 
 def embed(grids: Grids, weights: Mapping[str, Any]) -> Vectors:
+    """(parts, DIMENSIONS) float32: each grid's vector, before `store` sets its length."""
     return np.asarray(forward(grids.reshape(len(grids), -1).T[VIEWS], weights, _NUMPY).T)

@@ -29,6 +29,7 @@ _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
 
 
 def _blurs() -> NDArray[np.float32]:
+    """(RINGS, SECTORS, SECTORS): a Gaussian around each ring, of one width at every radius."""
     radii = FIRST_RING + RING_STEP * np.arange(RINGS)
     chords = 2 * radii[:, None, None] * np.sin((_ANGLES[:, None] - _ANGLES) / 2)
     weights = np.exp(-0.5 * (chords / BLUR) ** 2)
@@ -36,7 +37,11 @@ def _blurs() -> NDArray[np.float32]:
 
 
 def _slants() -> NDArray[np.float32]:
-    """For each sector, from orientations and the summed normal to its `PER_RING` channels."""
+    """(SECTORS, ORIENTATIONS + 2, PER_RING): from a cell's counts to its channels.
+
+    The counts are by orientation in the picture, then the two sums of the normals. The channels
+    are by slant from the sector's own direction, so that they turn with the part.
+    """
     half = (np.arange(SLANTS // 2) + 0.5) * np.pi / SLANTS
     wanted = _ANGLES[:, None] + np.concatenate([half, [np.pi / 4], -half, [-np.pi / 4]])
     apart = np.pi * np.arange(ORIENTATIONS)[:, None] / ORIENTATIONS - wanted[:, None]
@@ -51,7 +56,11 @@ _BLURS, _SLANTS = _blurs(), _slants()
 
 
 def pool(parts: Sequence[tuple[Points, Hull]]) -> Grids:
-    """Each part is its points and their hull. Place, size and contrast make no difference."""
+    """A grid for each part, which is given as its points and their hull.
+
+    A grid is a histogram of edge length by ring, sector and slant, about the hull's centre. The
+    part's place, size and contrast make no difference to it.
+    """
     counts = np.zeros((RINGS, SECTORS, len(parts), ORIENTATIONS + 2), np.float32)
     grids = np.empty((len(parts), SECTORS, CHANNELS), np.float32)
     for at, (points, hull) in enumerate(parts):
@@ -64,8 +73,9 @@ def pool(parts: Sequence[tuple[Points, Hull]]) -> Grids:
 
 @njit(cache=True, nogil=True)
 def _flatten(cells: NDArray[np.float32], grids: Grids) -> None:
-    """Take square roots, which keep one dense patch from outweighing the rest.
+    """Fill the rings' channels of `grids`, scaled to a mean of 1 and then as square roots.
 
+    The roots keep one dense patch from outweighing the rest.
     `cells` is (SECTORS, ring and part, PER_RING).
     """
     for part in range(len(grids)):
@@ -87,6 +97,7 @@ def _flatten(cells: NDArray[np.float32], grids: Grids) -> None:
 def _reach(
     corners: Corners, centre: tuple[float, float], radius: float, grid: NDArray[np.float32]
 ) -> None:
+    """Fill one channel of a part's grid: how far the hull reaches in each sector's direction."""
     for sector in range(SECTORS):
         across, down, farthest = _DIRECTIONS[0, sector], _DIRECTIONS[1, sector], 0.0
         for at in range(len(corners)):
@@ -97,7 +108,7 @@ def _reach(
 
 @njit(cache=True, nogil=True)
 def _rounding(xx: float, xy: float, yy: float) -> tuple[float, float, float]:
-    """The symmetric matrix that brings a hull of this spread to radius 1, and makes it rounder."""
+    """The xx, xy and yy of a matrix that takes a hull of these moments to radius 1, and rounder."""
     mean, excess = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     squeeze = ((mean + excess) / max(mean - excess, mean / 500)) ** (ROUNDING / 2)
     along = 1 / np.sqrt(2 * (mean + excess + squeeze**2 * max(mean - excess, 0)))
@@ -114,7 +125,11 @@ def _count(
     part: int,
     grid: NDArray[np.float32],
 ) -> None:
-    """Share each point among the nearest rings, sectors and orientations."""
+    """Share each of a part's points among the nearest rings, sectors and orientations.
+
+    It adds to `counts[:, :, part]`, which is (RINGS, SECTORS, ORIENTATIONS + 2), and fills the last
+    three channels of the part's `grid`. Of more than `MOST_POINTS`, it takes a sample.
+    """
     xx, xy, yy = rounding
     stride = max(1.0, len(points) / MOST_POINTS)
     outermost, innermost = np.zeros(SECTORS), np.ones(SECTORS)

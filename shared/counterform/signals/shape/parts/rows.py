@@ -19,10 +19,10 @@ from counterform.signals.shape.parts.vectors import DIMENSIONS, UNIT, Stored, st
 PART = np.dtype(
     [
         ("vector", "i1", DIMENSIONS),
-        ("penalty", "<u2"),  # taken off every product with `vector`
+        ("penalty", "<u2"),  # taken off every dot product with `vector`; a cosine of 1 is `UNIT`
         ("box", "u1", 4),  # left, top, right and bottom, in 255ths of the logo's region
         ("disc", "u1", 3),  # the hull's centre and radius, in 255ths of the logo's longer side
-        ("kind", "u1"),
+        ("kind", "u1"),  # a `Kind`
         ("tone", "i1"),  # from 127, darker than what is around it, to -127, lighter
     ]
 )
@@ -40,7 +40,10 @@ def describe_parts(picture: Picture) -> tuple[Rows, Rows, Rows]:
 
 
 def commonness(vectors: Stored) -> NDArray[np.float64]:
-    """About 0.3 for a part like no other, and 0.6 or more for a tile or a line of text."""
+    """Each vector's mean cosine with the nearest of the shipped vectors of ordinary artwork.
+
+    It is about 0.3 for a part like no other, and 0.6 or more for a tile or a line of text.
+    """
     products = np.asarray(numkong.dots_packed(vectors, parameters.fitted().ordinary))
     nearest = np.partition(products, -NEAREST_ORDINARY, axis=1)[:, -NEAREST_ORDINARY:]
     return np.asarray(nearest.sum(axis=1) / (NEAREST_ORDINARY * UNIT))
@@ -74,6 +77,7 @@ def _trait_row(edges: Edges, whole: Part, grids: Grids) -> Rows:
 
 
 def _steps(shares: NDArray[np.float64], most: int) -> NDArray[np.float64]:
+    """Shares from 0 to 1, clipped, as whole numbers from 0 to `most`."""
     return np.asarray(np.rint(most * np.minimum(np.maximum(shares, 0), 1)))
 
 
@@ -81,7 +85,7 @@ def _steps(shares: NDArray[np.float64], most: int) -> NDArray[np.float64]:
 def _tone(
     points: Points, members: Members, darkening: NDArray[np.int32], centre: tuple[float, float]
 ) -> int:
-    """How far the edges darken towards the centre, rather than away from it."""
+    """From 127 if all of a part's edges darken towards its centre, to -127 if all lighten."""
     inward, total = 0.0, 1e-6
     for at in range(len(points)):
         x, y = points[at, 0] - centre[0], points[at, 1] - centre[1]

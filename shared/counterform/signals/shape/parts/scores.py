@@ -1,4 +1,8 @@
-"""From what was found in a pair of logos to their score."""
+"""From what was found in a pair of logos to their score.
+
+A pair scores the higher of two ways. *By parts*: the best affinity, raised if the contours agree,
+and nudged by how alike the wholes are. *As a copy*: the wholes are nearly equal as they stand.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +15,12 @@ from counterform.signals.shape.parts.vectors import UNIT
 
 Values = NDArray[np.float64]
 
-# Scores are interpolated in these tables. Only an identical logo gets 1.
+# Scores are interpolated in these tables of (values, their scores). Only an identical logo gets 1.
 STRENGTHS = (-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)
 # However common a design is, its copy is the same mark.
 COPIES = (0.88, 0.9, 1.02), (0, SAME_MARK, 0.99)
 
-COPY_TRAITS = 0.5  # is taken off a copy's cosine for each spread that the traits lie apart
+COPY_TRAITS = 0.5  # is taken off a copy's cosine for each standard deviation between the traits
 
 TRUSTED_AFFINITY = 0.1  # from here on, contours count in full
 WEAK_EVIDENCE = 0.05
@@ -24,6 +28,7 @@ FADING = 0.04  # the stretch of evidence over which likeness takes over from it
 
 
 def scores_of(findings: Rows) -> Scores:
+    """A score from 0 to 1 for each row of `FINDING`."""
     likeness = np.minimum(findings["wholes"], 1) - parameters.TRAITS * findings["traits_apart"]
     by_parts = _calibrated(findings["affinity"].astype(np.float64), findings["agreement"], likeness)
     as_copy = _as_copy(findings)
@@ -31,7 +36,10 @@ def scores_of(findings: Rows) -> Scores:
 
 
 def ceiling(affinities: NDArray[np.int32], whole_penalty: int) -> Scores:
-    """The score of logos that are perfect in all but their affinity."""
+    """The score of logos that are perfect in all but their affinity.
+
+    `whole_penalty` is that of the query's whole. In both arguments a cosine of 1 is `UNIT`.
+    """
     affinity = affinities / UNIT + 1e-6
     maybe_copy = affinity + 2 * whole_penalty / UNIT > COPIES[0][0]
     return np.maximum(_calibrated(affinity, 1.0, 1.0), maybe_copy).astype(np.float32)

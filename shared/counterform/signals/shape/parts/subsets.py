@@ -28,6 +28,8 @@ class Kind(IntEnum):
 
 
 class Part(NamedTuple):
+    """A subset of a logo's edge points."""
+
     kind: Kind
     members: Members
     points: Points
@@ -35,8 +37,11 @@ class Part(NamedTuple):
 
 
 def find_parts(edges: Edges) -> list[Part]:
-    """The whole logo first, then the others by how often their sort is the mark itself."""
-    found = _Found(edges)
+    """1 to `MOST_PARTS` parts, the whole logo first.
+
+    The others are tried in order of how often a part of their kind is the mark itself.
+    """
+    found = _PartList(edges)
     whole = found.parts[0]
     gaps = find_gaps(whole.points)
     held = found.add_inside(whole)
@@ -54,25 +59,28 @@ def find_parts(edges: Edges) -> list[Part]:
 
 
 def _sides(part: Part, gap: Gap) -> list[Members]:
-    """The one with fewer points first."""
+    """The points on each side of a gap, the side with fewer first."""
     before = gap.before(part.points)
     return sorted((part.members[before], part.members[~before]), key=len)
 
 
 def _ends(whole: Part, gaps: list[Gap]) -> list[Members]:
-    """Of a long logo: the end that is nearest to square and best set apart, then the initial."""
+    """The likely emblem and initial of a logo that is long enough to be a line of text.
+
+    The emblem is the end that is nearest to square and best set apart.
+    """
     left, top, right, bottom = whole.hull.box
     if right - left <= LONG * (bottom - top):
         return []
 
-    def promise(gap: Gap, at_left: bool) -> float:
+    def emblem_worth(gap: Gap, at_left: bool) -> float:
         width = gap.middle - left if at_left else right - gap.middle
         squareness = np.exp(-4 * np.log(width / (bottom - top + 1)) ** 2)
         return float(gap.worth * squareness * (1 if at_left else 0.5))
 
     ends = []
     if emblems := [(gap, at_left) for gap in gaps if gap.slant == 0 for at_left in (True, False)]:
-        gap, at_left = max(emblems, key=lambda emblem: promise(*emblem))
+        gap, at_left = max(emblems, key=lambda emblem: emblem_worth(*emblem))
         ends.append(whole.members[gap.before(whole.points) == at_left])
     # The first slant is that of italics.
     if initials := [gap for gap in gaps if gap.slant <= 1 and gap.points_before > FEWEST_POINTS]:
@@ -81,7 +89,9 @@ def _ends(whole: Part, gaps: list[Gap]) -> list[Members]:
     return ends
 
 
-class _Found:
+class _PartList:
+    """The parts that have been kept so far, starting with the whole."""
+
     def __init__(self, edges: Edges) -> None:
         self._edges = edges
         everything = np.arange(len(edges.points))

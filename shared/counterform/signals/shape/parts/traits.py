@@ -11,14 +11,14 @@ from counterform.signals.shape.parts.hulls import Corners, Hull
 from counterform.signals.shape.parts.polar_grids import SECTORS
 
 COUNT = 11
-STEPS_PER_SPREAD = 24  # stored values are counted from their mean among icons, in these steps
+STEPS_PER_SPREAD = 24  # stored values are 24ths of a standard deviation from the icons' mean
 TRAIT = np.dtype([("values", "i1", COUNT)])
 
 _CORNERS = np.exp(2j * np.pi * np.outer([3, 4], np.arange(SECTORS)) / SECTORS)
 
 
 def measure_traits(edges: Edges, hull: Hull, grid: NDArray[np.float32]) -> NDArray[np.float64]:
-    """From the whole logo's edges, hull and polar grid."""
+    """(COUNT,): the traits before scaling, from the whole logo's edges, hull and polar grid."""
     xx, xy, yy = hull.spread
     excess = min(math.hypot(xx - yy, 2 * xy) / (xx + yy), 1)
     perimeter, area = _perimeter_and_area(hull.corners)

@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]  # (n, DIMENSIONS)
-Stored = NDArray[np.int8]
+Stored = NDArray[np.int8]  # the same shape, each of length `LENGTH`
 
 INVARIANTS = 24
 WAVES = (7, 9, 8, 8, 6, 5, 3, 3, 2, 1)  # how many there are of order 1, 2, ...
@@ -23,7 +23,7 @@ UNIT = LENGTH**2  # the product of two stored vectors whose cosine is 1
 
 
 def store(vectors: Vectors) -> Stored:
-    """At the standard length, whatever length they had."""
+    """As int8 vectors of length `LENGTH`, whatever length they had."""
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return np.ascontiguousarray(np.rint(vectors * (LENGTH / lengths)), np.int8)
 
@@ -31,7 +31,8 @@ def store(vectors: Vectors) -> Stored:
 def turn(vectors: NDArray[Any], degrees: NDArray[Any], mirrored: NDArray[Any]) -> Vectors:
     """The vector that each part would have if flipped left to right, then turned clockwise.
 
-    Parts and poses are broadcast against each other.
+    `degrees` and `mirrored` are (poses,), and `vectors` is (..., DIMENSIONS). Its last axis but
+    one is broadcast against the poses.
     """
     real, imaginary = np.split(vectors[..., INVARIANTS:].astype(np.float32), 2, axis=-1)
     # Conjugating flips top to bottom, which is half a turn from flipping left to right.
@@ -45,7 +46,7 @@ def turn(vectors: NDArray[Any], degrees: NDArray[Any], mirrored: NDArray[Any]) -
 
 @njit(cache=True, nogil=True)
 def remaining_turn(ours: Stored, theirs: Stored) -> float:
-    """The few degrees by which `ours` must turn to be most like `theirs`: one Newton step."""
+    """The degrees, at most 10, that turn `ours` nearest to `theirs`, by one Newton step."""
     slope = curvature = 0
     for wave in range(len(ORDERS)):
         real, imaginary = INVARIANTS + wave, INVARIANTS + len(ORDERS) + wave
