@@ -94,12 +94,15 @@ def compare(
 
     race.run(None, ("apply", "gallery", 0, len(real)))
     sample = queries[::SAMPLE_EVERY]
+    race.run("duplicates", ("duplicates", "gallery", None))
+    race.run("duplicates", ("duplicates", "gallery", 0.5))
     race.search("search, default method", "gallery", queries)
     for method in ("parts", *PAPER_METHODS):
         race.search(f"search, `{method}`", "gallery", sample, method=method)
 
-    for first in range(0, count, BATCH):
-        race.run(f"apply, {BATCH:,} logos", ("apply", "large", first, first + BATCH))
+    for name in ("one", "two", "three", "large"):  # a single loading is too short to time well
+        for first in range(0, count, BATCH):
+            race.run(f"apply, {BATCH:,} logos", ("apply", name, first, first + BATCH))
     ours, theirs = scratch / "ours", scratch / "theirs"
     race.run("save, with training", ("save", "large", ours), ("save", "large", theirs))
     race.run(None, ("open_saved", "large", ours), ("open_saved", "large", theirs))

@@ -51,6 +51,10 @@ def open_saved(name, folder):
     return seconds, len(indexes[name])
 
 
+def duplicates(name, min_score):
+    return timed(lambda: indexes[name].duplicates(min_score=min_score))
+
+
 def search(name, path, options):
     image = Path(path).read_bytes()
     seconds, matches = timed(lambda: indexes[name].search(image, **options))
