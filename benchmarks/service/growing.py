@@ -5,12 +5,13 @@ import time
 from itertools import islice
 from pathlib import Path
 
+from counterform.store.ledger import Reading
+from counterform.store.packs import Entry, Pack, pack_name
+
 from benchmarks.distractors import derived, with_metadata
 from benchmarks.service.adding import result_of
 from benchmarks.service.meter import heading, private_bytes, row
 from counterform.store.catalogue import BATCH
-from counterform.store.ledger import Reading
-from counterform.store.packs import Entry, Pack, pack_name
 from tests.stack import Stack, collection_path, eventually
 
 _SETTLING_SECONDS = 3  # in which the matcher saves a snapshot that is due, and moves to it

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from counterform.errors import CounterformError, explain_invalid
-from counterform.filters import Filter
+from counterform.filters import NewFilter
 from counterform.signals import registry
 
 MAX_IMAGE_BYTES = 256 * 2**20  # an uncompressed 600 dpi A4 page at 16 bits a channel is 209 MB
@@ -157,7 +157,7 @@ class SearchOptions(MatchOptions):
 
     limit: int = Field(10, ge=1, le=MAX_LIMIT, description="The most matches to return.")
     min_score: Score | None = Field(None, description="Leave out matches that score less.")
-    filter: Filter | None = Field(None, description="Search only logos whose metadata passes.")
+    filter: NewFilter | None = Field(None, description="Search only logos whose metadata passes.")
 
 
 Model = TypeVar("Model", bound=BaseModel)

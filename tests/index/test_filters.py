@@ -2,17 +2,18 @@
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from counterform.api.requests import AddRequest, KeyRequest, SearchRequest
 from counterform.api.resources import Watch
 from counterform.errors import CounterformError
-from counterform.filters import holds, unknown_fields
+from counterform.filters import Filter, holds, unknown_fields
 from counterform.index import terms
-from counterform.options import SearchOptions, parse_options
+from counterform.options import parse_options
 
 
 def passes(filter, metadata):
-    filter = SearchOptions(filter=filter).filter
+    filter = TypeAdapter(Filter).validate_python(filter)
     [indexed] = terms.passing(terms.collect([metadata]), filter, np.ones(1, bool))
     assert holds(filter, metadata) == indexed
     return indexed

@@ -4,7 +4,7 @@ import io
 import pytest
 from PIL import Image
 
-from counterform import Index
+from counterform import CounterformError, Index
 from counterform.options import METHOD_NAMES
 from tests.marks import encoded, mark
 from tests.stack import collection_path, logo_path
@@ -90,6 +90,31 @@ def test_filters_read_values_sent_by_http_and_leave_their_spelling(api, collecti
         assert [match["metadata"] for match in result["matches"]] == [sent]
         assert (result["searched"], result["unknown_fields"]) == (1, [])
         assert [logo["id"] for logo in api.listed(collection, filter=filter)] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("date", "cause"),
+    [("01/02/2024", "could be 2024-01-02 or 2024-02-01"), ("31/02/2024", "is not a date")],
+)
+def test_an_unclear_date_is_refused_wherever_it_is_typed(api, index, date, cause):
+    metadata, filter, path = {"Filed": date}, {"Filed": {"gte": date}}, collection_path(NAME)
+    message = f"Filed: {date!r} {cause}. Write it as YYYY-MM-DD"
+    for problem in (
+        api.refused("PUT", logo_path(NAME, "unclear"), mark(1), metadata=metadata),
+        api.refused("PATCH", logo_path(NAME, "m01"), json={"metadata": metadata}),
+        api.refused("POST", f"{path}/searches", mark(1), filter=filter),
+        api.refused("POST", f"{path}/duplicates", filter=filter),
+        api.refused("PUT", f"{path}/watches/unclear", mark(1), filter=filter),
+        api.refused("GET", f"{path}/logos", filter=filter),
+    ):
+        assert problem["status"] == 400 and problem["detail"].endswith(message)
+    for call in (
+        lambda: index.add("unclear", mark(1), metadata),
+        lambda: index.search(mark(1), filter=filter),
+        lambda: index.duplicates(filter=filter),
+    ):
+        with pytest.raises(CounterformError, match=cause):
+            call()
 
 
 @pytest.mark.parametrize("depth", [65, 252, 253, 254, 1000])

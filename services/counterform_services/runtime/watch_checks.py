@@ -10,7 +10,7 @@ from functools import lru_cache
 from pydantic import TypeAdapter
 
 from counterform.description import Description
-from counterform.filters import Filter, holds
+from counterform.filters import Filter, predicate
 from counterform.index.watches import WatchSet
 from counterform.query import Query, compare, query_of
 from counterform.store.alerts import Hit
@@ -31,11 +31,12 @@ class StandingSearch:
         self.query = _query(description_of(record), keys)
         self.min_score: float = options["min_score"]
         self.filter = _FILTER.validate_python(options.get("filter") or {})
+        self._passes = predicate(self.filter)
         self._covers_after = record.slot.covers_after
 
     def covers(self, logo: Record) -> bool:
         slot = logo.slot
-        return slot.arrived > self._covers_after and holds(self.filter, slot.metadata)
+        return slot.arrived > self._covers_after and self._passes(slot.metadata)
 
 
 class _Watches:

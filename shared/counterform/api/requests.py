@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, HttpUrl, StringConstraints
 
-from counterform.filters import Filter
-from counterform.metadata import Metadata
+from counterform.filters import NewFilter
+from counterform.metadata import NewMetadata
 from counterform.options import (
     MAX_LIMIT,
     SAME_MARK,
@@ -47,7 +47,7 @@ class Paging(Options):
 
 
 class AddRequest(ImageOptions, Waiting):
-    metadata: Metadata = Field(default_factory=dict, description="A JSON object of your own.")
+    metadata: NewMetadata = Field(default_factory=dict, description="A JSON object of your own.")
 
 
 class ConfigureRequest(SignalOptions, Waiting):
@@ -63,11 +63,11 @@ class ImportRequest(Waiting):
 
 
 class EditRequest(Options):
-    metadata: Metadata = Field(description="Fields to set. `null` removes one; the rest stay.")
+    metadata: NewMetadata = Field(description="Fields to set. `null` removes one; the rest stay.")
 
 
 class LogoListRequest(Paging):
-    filter: Filter | None = Field(None, description="List only logos whose metadata passes.")
+    filter: NewFilter | None = Field(None, description="List only logos whose metadata passes.")
 
 
 class SearchRequest(SearchOptions, Waiting):
@@ -93,12 +93,12 @@ class DuplicatesRequest(Waiting):
     min_score: Score | None = Field(
         None, description="How alike two logos must be. By default, near-identical."
     )
-    filter: Filter | None = Field(None, description="Group only logos whose metadata passes.")
+    filter: NewFilter | None = Field(None, description="Group only logos whose metadata passes.")
 
 
 class WatchRequest(ImageOptions, Waiting):
     min_score: Score = Field(SAME_MARK, description="Raise an alert from this score up.")
-    filter: Filter | None = Field(None, description="Watch only logos whose metadata passes.")
+    filter: NewFilter | None = Field(None, description="Watch only logos whose metadata passes.")
     look_back: bool = Field(False, description="Also check the logos that are already there.")
 
 

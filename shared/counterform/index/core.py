@@ -14,11 +14,11 @@ from counterform.arrays import Mask, Pieces
 from counterform.artwork import Artwork, ImageSource
 from counterform.description import Description, describe_artwork, keys_of
 from counterform.errors import CounterformError
-from counterform.filters import Filter
+from counterform.filters import Filter, NewFilter
 from counterform.index import duplicates, ranking, snapshot, terms
 from counterform.index.block import Block, NewLogo, Stages, having, merged, merged_columns
 from counterform.index.duplicates import Progress
-from counterform.metadata import Metadata
+from counterform.metadata import NewMetadata
 from counterform.options import ImageOptions, LogoId, Options, Score, SearchOptions, parse_options
 from counterform.query import Query, make_query
 from counterform.results import Match
@@ -33,13 +33,18 @@ Changes = Mapping[bytes, NewLogo | None]  # by id in UTF-8; None removes
 
 class _AddOptions(Options):
     id: LogoId
-    metadata: Metadata
+    metadata: NewMetadata
 
 
 class _RankOptions(Options):
-    filter: Filter | None
+    filter: Filter | None  # it may be that of a watch, which an earlier release accepted
     min_score: Score | None = None
     limit: PositiveInt | None = None
+
+
+class _SelectionOptions(Options):
+    filter: NewFilter | None
+    min_score: Score | None = None
 
 
 @dataclass
@@ -195,7 +200,7 @@ class Index:
 
     def count(self, filter: Filter | None = None) -> int:
         """How many logos pass `filter`. Next to a `rank` with that filter, it costs little."""
-        wanted = parse_options(_RankOptions, {"filter": filter})
+        wanted = parse_options(_SelectionOptions, {"filter": filter})
         return sum(block.size for block in self._settled().blocks(wanted.filter))
 
     def fields(self) -> set[str]:
@@ -249,7 +254,7 @@ class Index:
         Every logo in a group is a copy of the group's first or, given `min_score`, scores that
         much against it.
         """
-        wanted = parse_options(_RankOptions, {"min_score": min_score, "filter": filter})
+        wanted = parse_options(_SelectionOptions, {"min_score": min_score, "filter": filter})
         blocks = self._settled().blocks(wanted.filter)
         return duplicates.find(blocks, self.keys, wanted.min_score, progress)
 

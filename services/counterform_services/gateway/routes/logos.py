@@ -7,7 +7,7 @@ from flask import Response
 from counterform.api.jobs import Job, Written
 from counterform.api.requests import AddRequest, EditRequest, LogoListRequest, Waiting
 from counterform.api.resources import Logo, LogoList
-from counterform.filters import holds
+from counterform.filters import predicate
 from counterform.options import Options
 from counterform.store.catalogue.packs import Entry
 from counterform.store.catalogue.slots import Slot, Version, changed_within_limit
@@ -38,8 +38,8 @@ def add_logo(call: Call[AddRequest], collection: str) -> Response:
 @routes.declare(f"GET {_ALL}", "search", LogoListRequest, LogoList)
 def list_logos(call: Call[LogoListRequest], collection: str) -> LogoList:
     """List a collection's logos in order of id."""
-    wanted = call.options.filter or {}
-    found, cursor = page_of_shelf(call, collection, "logos", lambda s: holds(wanted, s.metadata))
+    passes = predicate(call.options.filter or {})
+    found, cursor = page_of_shelf(call, collection, "logos", lambda s: passes(s.metadata))
     return LogoList(logos=[_record(*logo) for logo in found], next_cursor=cursor)
 
 
