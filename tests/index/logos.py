@@ -4,12 +4,13 @@ import io
 from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
+from counterform.artwork import Artwork
 from counterform.description import describe
-from counterform.imaging import read_picture
-from counterform.matching import make_query
 from counterform.options import MatchOptions
+from counterform.query import make_query
+from counterform.signals.shape.layout import ShapeRows
 
 
 def encode(image, format="PNG", **options):
@@ -42,10 +43,21 @@ def png(seed):
 
 
 @cache
+def coloured(seed, colour):
+    """The same drawing with ink of this colour, as a PNG."""
+    return encode(ImageOps.colorize(drawing(seed), colour, "white"))
+
+
+@cache
 def description(seed):
-    return describe(png(seed))
+    return describe(png(seed), signals=["shape"])
+
+
+def rows_of(described):
+    """The shape of a description or of a query."""
+    return ShapeRows.from_bytes(described.signals["shape.1"])
 
 
 @cache
 def query(seed, method="parts"):
-    return make_query(read_picture(png(seed)), MatchOptions(method=method))
+    return make_query(Artwork(png(seed)), MatchOptions(method=method), ["shape.1"])
