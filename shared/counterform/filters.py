@@ -29,6 +29,7 @@ from pydantic import (
     model_validator,
 )
 
+from counterform.dates import leading_day, read_date
 from counterform.values import (
     Field,
     Item,
@@ -103,6 +104,7 @@ Filter = dict[str, Test]
 
 
 def _check_bounds(filter: Filter) -> Filter:
+    """Raise ValueError for a bound that is meant as a date, and has no single reading."""
     for name, test in filter.items():
         field = Field.named(name)
         for bound in test.bounds.values() if isinstance(test, Condition) else ():
@@ -110,9 +112,14 @@ def _check_bounds(filter: Filter) -> Filter:
                 field.check_date(bound)
             except ValueError as error:
                 raise ValueError(f"{name[:80]}: {error}") from None
-            if field.expects_dates and _spans(field, bound) == ({}, None):
-                cause = f"{fold(bound)[:60]!r} is not a date. Write it as YYYY-MM-DD"
-                raise ValueError(f"{name[:80]}: {cause}")
+            text = fold(bound)
+            if leading_day(text) and not read_date(text, expected=True):
+                advice = "has a time that cannot be read. Write it as 2020-01-31T14:30+01:00"
+            elif field.expects_dates and _spans(field, bound) == ({}, None):
+                advice = "is not a date. Write it as YYYY-MM-DD"
+            else:
+                continue
+            raise ValueError(f"{name[:80]}: {text[:60]!r} {advice}")
     return filter
 
 

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from counterform.filters import Filter, holds
+from counterform.filters import Filter, NewFilter, holds
 from counterform.index import terms
 
 TEXTS = st.sampled_from(
@@ -73,3 +74,54 @@ def test_fields_are_those_of_living_logos_in_their_spelling():
     )
     assert terms.fields(found, np.array([True, False, False])) == {"Status", "gone"}
     assert terms.fields(found, np.array([False, True, True])) == {"gone", "Filing Date", "a"}
+
+
+PIECES = [
+    "2020",
+    "9999",
+    "12",
+    "31",
+    "0",
+    "-",
+    "/",
+    ".",
+    ":",
+    "T",
+    " ",
+    "+",
+    "Z",
+    "pm",
+    "may",
+    ",",
+    "[",
+]
+ANYTHING = (
+    st.lists(st.sampled_from(PIECES), max_size=9).map("".join)
+    | st.builds("9999-12-31T{}".format, st.text("0259:.,+-Z", max_size=14))
+    | st.text(max_size=6)
+    | st.floats(allow_nan=False, allow_infinity=False)
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(FIELDS, ANYTHING)
+def test_any_value_can_be_indexed_and_equals_itself(field, value):
+    found, everything = terms.collect([{field: value}]), np.ones(1, bool)
+    if value != "[]":  # which is an empty list
+        assert terms.passing(found, {field: value}, everything).all()
+    filter = FILTER.validate_python({field: {"gte": value, "lte": value}})
+    assert terms.passing(found, filter, everything)[0] == holds(filter, {field: value})
+
+
+@pytest.mark.parametrize(
+    ("field", "bound", "cause"),
+    [
+        ("any", "01/02/2024", "could be 2024-01-02 or 2024-02-01"),
+        ("any", "2020-01-31 14:30 CET", "has a time that cannot be read"),
+        ("filed", "2020-02-31", "is not a date"),
+        ("filed", "last year", "is not a date"),
+    ],
+)
+def test_a_new_filter_may_not_have_an_unclear_date_as_a_bound(field, bound, cause):
+    with pytest.raises(ValueError, match=f"{field}: .*{cause}"):
+        TypeAdapter(NewFilter).validate_python({field: {"gte": bound}})
