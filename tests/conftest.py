@@ -1,8 +1,12 @@
+import os
 import secrets
 
 import pytest
 
 from tests.stack import Stack
+
+# What `describe` and `Index` compute in a test that names no signals.
+os.environ["COUNTERFORM_SIGNALS"] = "shape"
 
 
 @pytest.fixture(scope="session")

@@ -151,6 +151,7 @@ class Stack:
             "api_key": secrets.token_urlsafe(24),
             "port": free_port(),
             "worker_processes": 1,
+            "signals": "shape",  # the others take far longer, and have tests of their own
             "index_folder": folder / "index",
             **settings,
         }

@@ -1,5 +1,6 @@
 """A description: everything that is stored to find a logo again, signal by signal."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +11,14 @@ from counterform.arrays import read_only
 from counterform.artwork import Artwork, ImageSource
 from counterform.errors import CounterformError
 from counterform.framing import frame, unframe
-from counterform.options import Box, ImageOptions, SignalOptions, parse_options
+from counterform.options import (
+    SIGNAL_OF_INPUT,
+    Box,
+    ImageOptions,
+    MarkOptions,
+    SignalOptions,
+    parse_options,
+)
 from counterform.signals import registry
 from counterform.signals.interface import SignalBlock
 from counterform.versions import DESCRIPTION_FORMAT
@@ -27,6 +35,22 @@ class Description:
         """Where the logo lies in its upright image, if one of its signals says."""
         regions = (registry.load(key).region(data) for key, data in self.signals.items())
         return next(filter(None, regions), None)
+
+    @property
+    def text(self) -> str | None:
+        """The mark's words, as given or as read, if one of its signals says."""
+        texts = (registry.load(key).text(data) for key, data in self.signals.items())
+        return next(filter(None, texts), None)
+
+    def as_keys(self, keys: Iterable[str]) -> Self:
+        """With each signal's bytes also under the version that `keys` names, if they can serve."""
+        by_name = {registry.name_of(key): data for key, data in self.signals.items()}
+        adopted = {
+            key: registry.load(key).adopt(by_name[registry.name_of(key)])
+            for key in keys
+            if key not in self.signals and registry.name_of(key) in by_name
+        }
+        return type(self)({**self.signals, **{key: data for key, data in adopted.items() if data}})
 
     def to_bytes(self) -> bytes:
         """A line of JSON with the format and each signal's key and size, then their bytes."""
@@ -66,25 +90,44 @@ class Description:
 
 
 def describe(
-    source: ImageSource,
+    source: ImageSource | None = None,
     *,
     page: int | None = None,
     crop: tuple[int, int, int, int] | None = None,
+    text: str | None = None,
     signals: Iterable[str] | None = None,
 ) -> Description:
-    """Describe the logo in a file, given by its path or its bytes.
+    """Describe the logo in a file, given by its path or its bytes, or a word mark by its `text`.
 
-    `signals` names the signals to compute. By default it is all of them.
+    `signals` names the signals to compute. By default they are those of `COUNTERFORM_SIGNALS`, or
+    else all of them.
     """
-    options = parse_options(ImageOptions, {"page": page, "crop": crop})
-    return describe_artwork(Artwork.read(source, options), keys_of(signals))
+    options = parse_options(MarkOptions, {"page": page, "crop": crop, "text": text})
+    artwork, keys = Artwork.read(source, options), keys_of(signals)
+    require_searchable(artwork, keys)
+    return describe_artwork(artwork, keys)
 
 
 def describe_artwork(artwork: Artwork, keys: Iterable[str]) -> Description:
     """The description that has those of these signals which the artwork has."""
-    return Description(
-        {key: data for key in keys if (data := registry.load(key).describe(artwork))}
-    )
+    each = {key: registry.load(key).describe(artwork) for key in applicable(artwork, keys)}
+    return Description({key: data for key, data in each.items() if data})
+
+
+def applicable(artwork: Artwork, keys: Iterable[str]) -> list[str]:
+    """Those of the signals that have something to describe: all, if there is an image."""
+    names = {name for given, name in SIGNAL_OF_INPUT.items() if getattr(artwork, given)}
+    return [key for key in keys if artwork.data or registry.name_of(key) in names]
+
+
+def require_searchable(artwork: Artwork, keys: Iterable[str]) -> None:
+    """Refuse to store a word mark where no search could ever find it."""
+    if not applicable(artwork, keys):
+        raise CounterformError(
+            "invalid_option",
+            f"text: a mark with no image needs the signal {SIGNAL_OF_INPUT['text']!r}. "
+            "Add that to the collection's signals first.",
+        )
 
 
 def load_picture(source: ImageSource, options: ImageOptions) -> Artwork:
@@ -95,8 +138,9 @@ def load_picture(source: ImageSource, options: ImageOptions) -> Artwork:
 
 
 def keys_of(signals: Iterable[str] | None) -> tuple[str, ...]:
-    """The newest key of each signal that a caller has named. None names them all."""
-    return registry.newest_keys(parse_options(SignalOptions, {"signals": signals}).signals)
+    """The newest key of each signal that a caller has named. None names the default ones."""
+    names = os.getenv("COUNTERFORM_SIGNALS") or None if signals is None else signals
+    return registry.newest_keys(parse_options(SignalOptions, {"signals": names}).signals)
 
 
 def tabulate(descriptions: Sequence[Description], keys: Iterable[str]) -> dict[str, SignalBlock]:

@@ -38,6 +38,7 @@ ERRORS: dict[str, tuple[int, str]] = {
     "overloaded": (429, "The service has too much work waiting"),
     "internal_error": (500, "The service failed unexpectedly"),
     "invalid_setting": (500, "A setting is missing or wrong"),
+    "model_missing": (500, "A signal's model is not there and cannot be fetched"),
     "incompatible_data": (500, "Stored data has a version that this release cannot use"),
     "unavailable": (503, "The service is unavailable for now"),
     "rebuilding": (503, "The catalogue is being restored"),

@@ -8,7 +8,7 @@ the same ranges up among the sorted keys of many logos.
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, NamedTuple, Self
@@ -140,7 +140,7 @@ class UnknownField(BaseModel):
         return f'No logo has the field "{self.field}".{advice}'
 
 
-def unknown_fields(filter: Filter, fields: Collection[str]) -> list[UnknownField]:
+def unknown_fields(filter: Iterable[str], fields: Collection[str]) -> list[UnknownField]:
     """The fields that `filter` tests and that are not among `fields`, in any spelling."""
     known = {field_key(name): name for name in sorted(fields)}
 

@@ -21,6 +21,7 @@ from counterform.signals import registry
 
 MAX_IMAGE_BYTES = 256 * 2**20  # an uncompressed 600 dpi A4 page at 16 bits a channel is 209 MB
 MAX_LIMIT = 1000
+MAX_TEXT_LENGTH = 1000
 
 MethodName = Literal["combined", "parts", "border-all", "border-one", "no-border"]
 METHOD_NAMES: tuple[MethodName, ...] = get_args(MethodName)
@@ -28,6 +29,8 @@ DEFAULT_METHOD: MethodName = "combined"
 PAPER_METHODS: tuple[MethodName, ...] = ("border-all", "border-one", "no-border")
 # The one signal that each of these methods reads. `combined` reads any.
 SIGNAL_OF_METHOD: dict[MethodName, str] = dict.fromkeys(("parts", *PAPER_METHODS), "shape")
+# The one signal that reads each of the things which may be given in place of an image.
+SIGNAL_OF_INPUT = {"text": "words", "subject": "concept"}
 
 # The two documented thresholds, to which the scores of `combined` and `parts` are calibrated.
 SAME_MARK = 0.8
@@ -52,6 +55,9 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+
+NOWHERE = Box(0, 0, 0, 0)  # the region of a mark that has no image
 
 
 def _split_box(value: Any) -> Any:
@@ -94,6 +100,7 @@ Crop = Annotated[
     WithJsonSchema({"type": "string", "pattern": r"^\d+,\d+,\d+,\d+$"}),
 ]
 LogoId = Annotated[str, StringConstraints(min_length=1, max_length=256, pattern=r"^[^/]+$")]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TEXT_LENGTH)]
 Score = Annotated[float, Field(ge=0, le=1)]
 SignalNames = Annotated[
     list[str], Field(min_length=1), BeforeValidator(_split_names), AfterValidator(_check_signals)
@@ -122,7 +129,17 @@ class ImageOptions(Options):
     crop: Crop | None = Field(None, description="`x,y,w,h` in the upright image's pixels.")
 
 
-class MatchOptions(ImageOptions):
+class MarkOptions(ImageOptions):
+    """What makes a mark, beside its file. With `text` it needs no file."""
+
+    text: Text | None = Field(
+        None,
+        description="The mark's words, which are otherwise read from its image. With them, no "
+        "image is needed. Empty text says that the image has no words.",
+    )
+
+
+class MatchOptions(MarkOptions):
     """How a query is compared with a logo."""
 
     method: MethodName = DEFAULT_METHOD
@@ -155,9 +172,20 @@ class MatchOptions(ImageOptions):
 class SearchOptions(MatchOptions):
     """Which matches a search returns."""
 
+    subject: Text | None = Field(
+        None,
+        min_length=1,
+        description="What the figure shows, such as `lion`, in place of an image.",
+    )
     limit: int = Field(10, ge=1, le=MAX_LIMIT, description="The most matches to return.")
     min_score: Score | None = Field(None, description="Leave out matches that score less.")
     filter: NewFilter | None = Field(None, description="Search only logos whose metadata passes.")
+    group_by: str | None = Field(
+        None,
+        min_length=1,
+        max_length=256,
+        description="A metadata field. Logos that have the same value take one place in the list.",
+    )
 
 
 Model = TypeVar("Model", bound=BaseModel)

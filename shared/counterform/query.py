@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from counterform.arrays import Positions, Scores
 from counterform.artwork import Artwork
-from counterform.description import Description, split_signals, tabulate
+from counterform.description import Description, applicable, keys_of, split_signals, tabulate
 from counterform.errors import CounterformError
 from counterform.framing import frame, unframe
-from counterform.options import SIGNAL_OF_METHOD, Box, MatchOptions
+from counterform.options import NOWHERE, SIGNAL_OF_INPUT, SIGNAL_OF_METHOD, MatchOptions
 from counterform.results import Comparison, Explanation, Segmentation
 from counterform.signals import registry
 from counterform.signals.interface import SignalBlock
@@ -24,7 +24,6 @@ from counterform.versions import QUERY_FORMAT
 SignalScores = NDArray[np.float32]
 
 _DEFAULT_OPTIONS = MatchOptions()
-_NOWHERE = Box(0, 0, 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +70,17 @@ class Query:
         comparison.scores = {registry.name_of(key): known.get(key) for key in self.keys}
         return comparison
 
+    def as_keys(self, keys: tuple[str, ...]) -> "Query":
+        """For an index that holds other versions of its signals, as one that was saved long ago."""
+        held = {registry.name_of(key): key for key in keys}
+        own = tuple(
+            key if key in keys else held.get(registry.name_of(key), key) for key in self.keys
+        )
+        if own == self.keys:
+            return self
+        signals = Description(self.signals).as_keys(own).signals
+        return Query(self.options, own, {key: signals[key] for key in own if key in signals})
+
     def to_bytes(self) -> bytes:
         """A line of JSON with the options and each signal's size, then the signals' bytes."""
         header = {
@@ -105,13 +115,22 @@ def combine(scores: SignalScores) -> Scores:
 
 
 def make_query(artwork: Artwork, options: MatchOptions, keys: Iterable[str] | None = None) -> Query:
-    """A query for a collection that has the signals `keys`, by default the newest of them all.
+    """A query for a collection that has the signals `keys`, by default those of a new one.
 
-    Only the signals that the method reads are computed. If the method or the option `signals`
-    needs one that is not among `keys`, this raises `invalid_option`.
+    Only the signals that the method reads are computed. Raises `invalid_option` if the method, or
+    the option `signals`, `text` or `subject`, needs one that is not among them.
     """
-    read = keys_read(options, registry.newest_keys() if keys is None else tuple(keys))
-    described = {key: registry.load(key).describe_query(artwork, options) for key in read}
+    read = keys_read(options, keys_of(None) if keys is None else tuple(keys))
+    usable = applicable(artwork, read)
+    for given, name in SIGNAL_OF_INPUT.items():
+        is_needed = getattr(options, given, None) or (getattr(artwork, given) and not usable)
+        if is_needed and name not in map(registry.name_of, read):
+            raise CounterformError(
+                "invalid_option",
+                f"{given}: it needs the signal {name!r}, but this search uses only "
+                f"{', '.join(map(registry.name_of, read))}.",
+            )
+    described = {key: registry.load(key).describe_query(artwork, options) for key in usable}
     return Query(options, read, {key: data for key, data in described.items() if data})
 
 
@@ -127,7 +146,7 @@ def query_of(description: Description, keys: Iterable[str] | None = None) -> Que
 
 def compare(query: Query, description: Description) -> Comparison:
     """The score and the explanation that a search would give. With no signal in common, 0."""
-    blocks = tabulate([description], query.signals)
+    blocks = tabulate([description.as_keys(query.signals)], query.signals)
     return query.explain(blocks, 0, query.score(blocks, np.arange(1)).ravel())
 
 
@@ -163,8 +182,8 @@ def _in_order(keys: Iterable[str]) -> tuple[str, ...]:
 def _nothing_in_common() -> Comparison:
     explanation = Explanation(
         summary="The query and the logo have no signal in common.",
-        query_region=_NOWHERE,
-        logo_region=_NOWHERE,
+        query_region=NOWHERE,
+        logo_region=NOWHERE,
         components=[],
     )
     return Comparison(score=0, distance=None, explanation=explanation)

@@ -44,6 +44,13 @@ class Match(Comparison):
     rank: int
     id: str
     metadata: dict[str, Any]
+    text: str | None = Field(None, description="The logo's words, as given or as read.")
+    has_image: bool = Field(True, description="False for a word mark.")
+    others: list[str] = Field(
+        default_factory=list,
+        description="With `group_by`: the ids of the other logos of its group that came near the "
+        "list, best first.",
+    )
 
 
 class Component(BaseModel):

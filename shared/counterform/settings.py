@@ -144,6 +144,12 @@ class Settings(_Environment):
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     ready_file: Path | None = None
+    models: Path | None = None  # `counterform.models` reads it, since the library needs it too
+
+    @property
+    def default_signals(self) -> tuple[str, ...]:
+        """The keys of a new collection's signals."""
+        return registry.newest_keys(self.signals.split(",") if self.signals else None)
 
 
 Loaded = TypeVar("Loaded", bound=_Environment)

@@ -11,9 +11,10 @@ from counterform.options import Box, ImageOptions
 from counterform.store.catalogue.descriptions import DescribedFile
 from counterform.store.catalogue.packs import Entry
 from counterform.store.catalogue.reader import Record
-from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.signals import Keys
 from counterform.store.catalogue.slots import fingerprint
 from counterform.store.connection import as_outage
+from counterform_services.extractor.signal_loader import load_signals
 from counterform_services.runtime.work import Work, crashed, explained
 
 _MOST_STRIKES = 2  # after the first death, which cannot be pinned on a file
@@ -35,6 +36,7 @@ def describe_files(
         if (earlier := known.get(entry.id)) and earlier.has(keys):
             files[entry.id] = earlier
             continue
+        load_signals(work, keys)
         if is_careful:
             suspect = hashlib.sha256(entry.data).hexdigest()[:16]
             if strikes[suspect] >= _MOST_STRIKES:
@@ -44,8 +46,8 @@ def describe_files(
         try:
             files[entry.id] = _describe(entry, keys, earlier)
         except Exception as error:
-            if as_outage(error):  # no fault of the file's
-                raise
+            if as_outage(error) or getattr(error, "code", "") == "model_missing":
+                raise  # it is no fault of the file's
             failures[entry.id] = explained(error, job)
     if is_careful:
         store.jobs.renew(job, suspect="")
@@ -57,37 +59,46 @@ def describe_files(
 def already_described(
     entries: Iterable[Entry], records: Iterable[Record]
 ) -> dict[str, DescribedFile]:
-    """What Redis has of each file that its id already stores, with the same page and crop."""
+    """What Redis has of each file that its id already stores, with the same page, crop and text."""
     return {
         entry.id: DescribedFile(stored.image, record.signals)
         for entry, record in zip(entries, records, strict=True)
-        if (stored := record.slot.stored) and stored.trace().fingerprint == fingerprint_of(entry)
+        if (stored := record.slot.stored)
+        and stored.options.get("text") == entry.options.get("text")
+        and stored.trace().fingerprint == fingerprint_of(entry)
     }
 
 
 def fingerprint_of(entry: Entry) -> str:
-    return fingerprint(hashlib.sha256(entry.data).hexdigest(), entry.options)
+    is_word_mark = not entry.data and entry.options.get("text")
+    return fingerprint(
+        None if is_word_mark else hashlib.sha256(entry.data).hexdigest(), entry.options
+    )
 
 
 def stored_artwork(
     data: bytes, options: Mapping[str, Any], instead: ImageOptions | None = None
 ) -> Artwork:
-    """A stored file, with the page and crop that it was stored with unless others are given."""
-    page = (instead and instead.page) or options.get("page")
-    crop = (instead and instead.crop) or options.get("crop")
-    return Artwork(data, page, crop and Box(*crop))
+    """A stored mark, with the page, crop and text of `options` unless others are given."""
+    chosen = {**options, **(instead.model_dump(exclude_none=True) if instead else {})}
+    page, crop, text, subject = map(chosen.get, ("page", "crop", "text", "subject"))
+    return Artwork(data, page, crop and Box(*crop), text, subject)
 
 
 def _describe(entry: Entry, keys: Keys, earlier: DescribedFile | None) -> DescribedFile:
     artwork = stored_artwork(entry.data, entry.options)
     image, signals = earlier or (_image_facts(artwork), {})
-    missing = require_known(tuple(key for key in keys if key not in signals))
-    described = describe_artwork(artwork, missing).signals
-    return DescribedFile(image, signals | {key: described.get(key, b"") for key in missing})
+    missing = [key for key in keys if key not in signals]
+    described = describe_artwork(artwork, missing)
+    if artwork.text is None and described.text:
+        image = image | {"text": described.text}
+    return DescribedFile(image, signals | {key: described.signals.get(key, b"") for key in missing})
 
 
 def _image_facts(artwork: Artwork) -> dict[str, Any]:
     """The fields of `api.resources.StoredImage` that come from the file."""
+    if not artwork.data:
+        return {"sha256": None}
     picture = artwork.picture()
     return {
         "media_type": picture.media_type,

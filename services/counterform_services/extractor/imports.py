@@ -84,7 +84,8 @@ def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, Child
             tally.unchanged += 1
             continue
         entries.append(entry)
-        if entry.action == "put" and slot.image_before(name):
+        image = slot.image_before(name)
+        if entry.action == "put" and image and image != fingerprint_of(entry):
             chunk.replacing.append(item.id)
         if item.file != item.id:
             chunk.files[item.id] = item.file
@@ -106,14 +107,23 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
     before = slot.metadata or _metadata_of_lost_file(work, item.id, slot)
     changes = _with_other_spellings(item.changes, before)
     metadata = changed_within_limit(before, changes)
-    put = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
+    # Like any field, given words stay unless the CSV has their column.
+    text = slot.given_text if item.text is None else item.text or None
+    options = {name: v for name, v in (("page", item.page), ("text", text)) if v is not None}
+    put = Entry("put", item.id, metadata, options, item.data)
     image = slot.image_before(pack)
     if image is None or pack in slot.file_packs():
         return put
-    if image == fingerprint_of(put):
+    keeps_image = not item.data and item.id_is_explicit and _has_image(slot)
+    if keeps_image or image == fingerprint_of(put):
+        if item.data and text is None and slot.given_text is not None:
+            return put  # its words must be read again
         own = {name: value for name, (edit, value) in slot.edits.items() if edit == pack}
         differing = {name: value for name, value in changes.items() if before.get(name) != value}
-        return Entry("edit", item.id, own | differing) if own or differing else None
+        is_own = slot.correction is not None and slot.correction[0] == pack
+        correction = {"text": text} if text and (is_own or text != slot.given_text) else {}
+        edit = Entry("edit", item.id, own | differing, correction)
+        return edit if edit.metadata or correction else None
     if item.id_is_explicit or work.job.parameters.get("replace"):
         return put
     raise CounterformError(
@@ -121,6 +131,10 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
         f"A different image is stored as {item.id!r}, an id that this file has only from its name. "
         "Give the file an id of its own, or import with `replace` to replace that image.",
     )
+
+
+def _has_image(slot: Slot) -> bool:
+    return bool(slot.stored and slot.stored.image["sha256"])
 
 
 def _with_other_spellings(changes: Mapping[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,8 +19,8 @@ def main() -> None:
 
 def serve(settings: Settings) -> None:
     # Numeric code loads only now, once the settings are known to be right.
-    from counterform.index.warmup import warm_up
     from counterform_services.extractor.handlers import HANDLERS
+    from counterform_services.extractor.signal_loader import load_ahead
 
     def work(queues: list[str], niceness: int, name: str) -> None:
         os.nice(niceness)
@@ -28,7 +28,7 @@ def serve(settings: Settings) -> None:
         worker = Worker(name=name, service="extractor", queues=queues)
         serve_jobs(Store(settings, broker.send), broker, worker, HANDLERS)
 
-    warm_up()
+    load_ahead(settings.default_signals)
     count = settings.worker_processes
     queries = [partial(work, [EXTRACT_QUERY], 0)] * count
     # At least two, since unpacking an archive occupies one for as long as it takes.

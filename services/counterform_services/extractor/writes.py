@@ -6,11 +6,17 @@ Every step is safe to run twice, so a job that loses its worker is simply run ag
 from collections.abc import Iterable
 
 from counterform.api.jobs import ErasedCollection, Written
+from counterform.description import require_searchable
 from counterform.errors import CounterformError
-from counterform.store.catalogue.packs import Pack, Shelf
+from counterform.store.catalogue.packs import Entry, Pack, Shelf
+from counterform.store.catalogue.signals import Keys
 from counterform.store.catalogue.writer import SignalsChanged
 from counterform.store.jobs.types import MATCH_BULK
-from counterform_services.extractor.descriptions import already_described, describe_files
+from counterform_services.extractor.descriptions import (
+    already_described,
+    describe_files,
+    stored_artwork,
+)
 from counterform_services.runtime import watch_checks
 from counterform_services.runtime.work import Outcome, Work
 
@@ -79,16 +85,28 @@ def _commit(work: Work, pack: Pack) -> tuple[dict[str, CounterformError], set[st
         return {}, store.writer.apply(pack, {}, work.job)
     signals = store.catalogue.signals(collection)
     records = store.catalogue.records(collection, pack.shelf, [e.id for e in entries], signals.kept)
-    files = already_described(entries, records)
+    files, refused = already_described(entries, records), _unsearchable(entries, signals.kept)
+    entries = [entry for entry in entries if entry.id not in refused]
     while True:
         files, failures = describe_files(work, entries, signals.kept, files)
         if files:
             store.writer.found(collection, signals, pack.name)
             store.descriptions.write(pack.name, files)
         try:
-            return failures, store.writer.apply(pack, files, work.job)
+            return refused | failures, store.writer.apply(pack, files, work.job)
         except SignalsChanged:
             signals = store.catalogue.signals(collection)
+
+
+def _unsearchable(entries: list[Entry], keys: Keys) -> dict[str, CounterformError]:
+    """The word marks that a collection of these signals could never find, by id."""
+    refused = {}
+    for entry in (entry for entry in entries if not entry.data):
+        try:
+            require_searchable(stored_artwork(b"", entry.options), keys)
+        except CounterformError as error:
+            refused[entry.id] = error
+    return refused
 
 
 def _update_alerts(work: Work, collection: str, shelf: Shelf, ids: list[str]) -> None:

@@ -30,7 +30,7 @@ JSON_OPTIONS = frozenset({"metadata", "filter", "weights"})
 STREAMED = "archive"  # the file field that is never held whole in memory
 MAX_OPTIONS_BYTES = 2**20
 # curl labels any body as a form. No image or archive begins like one.
-_FORM = re.compile(rb"[a-z_]{1,32}=[\x20-\x7e]*")
+_FORM = re.compile(rb"[a-z_]{1,32}=[\x20-\x7e\x80-\xff]*")
 
 
 class PathNames(Options):
@@ -88,7 +88,8 @@ def parse_request(
     values: dict[str, Any] = {}
     files: dict[str, Any] = {}
     first = next(iter(route.files), "")
-    if route.json_body or (first != STREAMED and route.method == "POST" and request.is_json):
+    may_be_json = first != STREAMED and route.method in ("POST", "PUT")
+    if route.json_body or (may_be_json and request.is_json):
         values = _json_object(_read_body(MAX_OPTIONS_BYTES, permits))
     elif route.method in ("POST", "PUT") and request.mimetype == "multipart/form-data":
         most_bytes = most_archive_bytes if first == STREAMED else MAX_IMAGE_BYTES

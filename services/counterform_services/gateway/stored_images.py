@@ -10,6 +10,7 @@ from counterform.api.requests import Waiting
 from counterform.errors import CounterformError
 from counterform.store.catalogue.packs import Entry, Shelf
 from counterform.store.catalogue.pictures import THUMBNAIL
+from counterform.store.catalogue.reader import no_image
 from counterform.store.catalogue.slots import Slot, Version
 from counterform.store.connection import moment
 from counterform_services.gateway.routing import Call
@@ -18,10 +19,25 @@ from counterform_services.gateway.submitting import submit_write
 _THUMBNAILS_AT_ONCE = 16  # they share a queue with searches, which must not wait behind a report
 
 
+def file_or_words(call: Call[Any], name: str, words: object) -> bytes:
+    """The request's file `name`. It is empty if `words` were given in its place."""
+    if not (name in call.files or words):
+        option = "text" if name == "image" else f"{name}_text"
+        raise CounterformError(
+            "empty_file",
+            f"Send a file as the body or the multipart field {name}, or give {option}.",
+        )
+    return bytes(call.files.get(name, b""))
+
+
 def record_of(slot: Slot, version: Version) -> dict[str, Any]:
     """The fields of `StoredImage`."""
+    given = slot.given_text
+    text = version.image.get("text") if given is None else given
     return {
         **version.image,
+        "text": text or None,
+        "text_source": "given" if given is not None else "read" if text else None,
         "page": version.options.get("page"),
         "crop": version.options.get("crop"),
         "added_at": moment(slot.arrived),
@@ -29,7 +45,9 @@ def record_of(slot: Slot, version: Version) -> dict[str, Any]:
 
 
 def original(call: Call[Any], collection: str, shelf: Shelf, id: str) -> Response:
-    data, version = call.store.catalogue.original(collection, shelf, id)
+    data, _, version = call.store.catalogue.original(collection, shelf, id)
+    if not data:
+        raise no_image(id)
     media_type = version.image["media_type"]
     response = Response(data, content_type=media_type)
     # An SVG or a PDF can hold scripts, which must never run as this site.
@@ -42,6 +60,8 @@ def original(call: Call[Any], collection: str, shelf: Shelf, id: str) -> Respons
 
 def thumbnail(call: Call[Any], collection: str, shelf: Shelf, id: str) -> Response:
     _, version = call.store.catalogue.find(collection, shelf, id)
+    if not version.image["sha256"]:
+        raise no_image(id)
     headers = {
         "ETag": f'"{version.pack}"',
         "Cache-Control": "private, no-cache",
@@ -64,7 +84,9 @@ def thumbnails(
     for start in range(0, len(ids), _THUMBNAILS_AT_ONCE):
         jobs = {}
         for id in ids[start : start + _THUMBNAILS_AT_ONCE]:
-            if png := store.pictures.get(versions[id].pack, id, THUMBNAIL):
+            if not versions[id].image["sha256"]:
+                found[id] = no_image(id)
+            elif png := store.pictures.get(versions[id].pack, id, THUMBNAIL):
                 found[id] = png
             else:
                 jobs[id] = store.jobs.create(

@@ -5,6 +5,7 @@ from typing import Any
 
 from counterform.api.jobs import Duplicates, SearchResult, Written
 from counterform.api.requests import DuplicatesRequest, SearchRequest
+from counterform.description import Description
 from counterform.filters import Filter, unknown_fields
 from counterform.index import Index
 from counterform.query import Query
@@ -30,14 +31,18 @@ def search(replicas: Replicas, work: Work) -> SearchResult | None:
     query = Query.from_bytes(job.inputs["query"])
     with replicas.current(job.collection, query.keys, work.beat) as index:
         matches = index.rank(
-            query, limit=request.limit, min_score=request.min_score, filter=request.filter
+            query,
+            limit=request.limit,
+            min_score=request.min_score,
+            filter=request.filter,
+            group_by=request.group_by,
         )
-        coverage = _coverage(index, request.filter)
+        coverage = _coverage(index, request.filter, request.group_by)
     if not set(query.keys) <= set(store.catalogue.signals(job.collection).in_use):
         # The collection has switched over since, so the index may lack what the query reads.
         store.jobs.hand_over(job, EXTRACT_QUERY)
         return None
-    return SearchResult(matches=matches, **coverage)
+    return SearchResult(matches=matches, text=Description(query.signals).text, **coverage)
 
 
 def duplicates(replicas: Replicas, work: Work) -> Duplicates:
@@ -74,7 +79,8 @@ def look_back(replicas: Replicas, work: Work) -> Written:
     return Written(collection=collection, id=name)
 
 
-def _coverage(index: Index, filter: Filter | None) -> dict[str, Any]:
+def _coverage(index: Index, filter: Filter | None, group_by: str | None = None) -> dict[str, Any]:
     """The fields of `api.jobs.Filtered`."""
-    unknown = unknown_fields(filter, index.fields()) if filter else []
+    named = dict.fromkeys([*(filter or ()), *([group_by] if group_by else ())])
+    unknown = unknown_fields(named, index.fields()) if named else []
     return {"searched": index.count(filter), "unknown_fields": unknown}

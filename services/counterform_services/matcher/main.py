@@ -48,5 +48,5 @@ def serve(settings: Settings) -> None:
         os.nice(BACKGROUND_NICENESS)
         repeat(wire()[2].keep_snapshots, 1, threading.Event())
 
-    warm_up()
+    warm_up(settings.default_signals, describing=False)
     run_pool(settings, [search] * settings.worker_processes + [work_in_bulk, keep_snapshots])

@@ -9,10 +9,13 @@ from functools import lru_cache
 
 from pydantic import TypeAdapter
 
-from counterform.description import Description
+from counterform.artwork import Artwork
+from counterform.description import Description, describe_artwork
 from counterform.filters import Filter, predicate
 from counterform.index.watches import WatchSet
+from counterform.options import SIGNAL_OF_INPUT
 from counterform.query import Query, compare, query_of
+from counterform.signals.registry import name_of
 from counterform.store.alerts import Hit
 from counterform.store.catalogue.reader import Catalogue, Record
 from counterform.store.catalogue.signals import Keys, require_known
@@ -57,7 +60,17 @@ class _Watches:
 
 
 def description_of(record: Record) -> Description:
-    return Description({key: data for key, data in record.signals.items() if data})
+    """What Redis holds for a mark, with its words as they were last corrected.
+
+    Text needs no image to be described, so a correction is only ever stored as text.
+    """
+    signals = {key: data for key, data in record.signals.items() if data}
+    if record.slot.correction:
+        keys = [key for key in record.signals if name_of(key) == SIGNAL_OF_INPUT["text"]]
+        signals = {key: data for key, data in signals.items() if key not in keys}
+        if text := record.slot.correction[1]:
+            signals |= describe_artwork(Artwork(b"", text=text), keys).signals
+    return Description(signals)
 
 
 def check_logos(

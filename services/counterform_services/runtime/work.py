@@ -38,6 +38,11 @@ class Work:
         if self._stall_seconds:
             signal.setitimer(signal.ITIMER_REAL, self._stall_seconds)
 
+    def pause_stall_timer(self) -> None:
+        """Until the next `beat`."""
+        if self._stall_seconds:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
     def report(self, **fields: str | int) -> None:
         """Beat, and now and then record `fields` and stop if the job has been canceled."""
         self.beat()
@@ -152,8 +157,7 @@ class Runner:
         try:
             return self._handlers[job.type](work)
         finally:
-            if self._stall_seconds:
-                signal.setitimer(signal.ITIMER_REAL, 0)
+            work.pause_stall_timer()
 
 
 def crashed(job: JobRecord, suspect: str = "") -> CounterformError:

@@ -46,6 +46,7 @@ class Filtered(BaseModel):
 
 class SearchResult(Filtered):
     matches: list[Match]
+    text: str | None = Field(None, description="The query's words, as given or as read.")
 
 
 class Preview(BaseModel):

@@ -11,11 +11,13 @@ from counterform.options import (
     SAME_MARK,
     ImageOptions,
     LogoId,
+    MarkOptions,
     MatchOptions,
     Options,
     Score,
     SearchOptions,
     SignalOptions,
+    Text,
 )
 
 MAX_WAIT_SECONDS = 60
@@ -46,7 +48,7 @@ class Paging(Options):
     )
 
 
-class AddRequest(ImageOptions, Waiting):
+class AddRequest(MarkOptions, Waiting):
     metadata: NewMetadata = Field(default_factory=dict, description="A JSON object of your own.")
 
 
@@ -63,7 +65,10 @@ class ImportRequest(Waiting):
 
 
 class EditRequest(Options):
-    metadata: NewMetadata = Field(description="Fields to set. `null` removes one; the rest stay.")
+    metadata: NewMetadata = Field(
+        default_factory=dict, description="Fields to set. `null` removes one; the rest stay."
+    )
+    text: Text | None = Field(None, description="The mark's words, in place of those that it has.")
 
 
 class LogoListRequest(Paging):
@@ -84,9 +89,10 @@ class PreviewRequest(Waiting):
 
 
 class ComparisonRequest(MatchOptions, Waiting):
-    """`page`, `crop` and `component` apply to `image`, the query."""
+    """`page`, `crop`, `text` and `component` apply to `image`, the query."""
 
     other_page: int | None = Field(None, ge=1, le=100_000, description="The page of `other`.")
+    other_text: Text | None = Field(None, description="The words of `other`, which needs no file.")
 
 
 class DuplicatesRequest(Waiting):
@@ -96,7 +102,7 @@ class DuplicatesRequest(Waiting):
     filter: NewFilter | None = Field(None, description="Group only logos whose metadata passes.")
 
 
-class WatchRequest(ImageOptions, Waiting):
+class WatchRequest(MarkOptions, Waiting):
     min_score: Score = Field(SAME_MARK, description="Raise an alert from this score up.")
     filter: NewFilter | None = Field(None, description="Watch only logos whose metadata passes.")
     look_back: bool = Field(False, description="Also check the logos that are already there.")

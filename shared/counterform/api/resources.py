@@ -42,13 +42,19 @@ class CollectionList(BaseModel):
 
 
 class StoredImage(BaseModel):
-    media_type: str
-    size_bytes: int
-    sha256: str
-    width: int = Field(description="Of the upright image, in pixels.")
-    height: int
-    ground: str = Field(description="The colour around the mark, as `#rrggbb`.")
-    region: Box = Field(description="Where the mark lies, `[x, y, w, h]`; the thumbnail shows it.")
+    """The fields about the image are null for a word mark."""
+
+    text: str | None = Field(None, description="The mark's words.")
+    text_source: Literal["given", "read"] | None = None
+    media_type: str | None = None
+    size_bytes: int | None = None
+    sha256: str | None = None
+    width: int | None = Field(None, description="Of the upright image, in pixels.")
+    height: int | None = None
+    ground: str | None = Field(None, description="The colour around the mark, as `#rrggbb`.")
+    region: Box | None = Field(
+        None, description="Where the mark lies, `[x, y, w, h]`; the thumbnail shows it."
+    )
     page: int | None
     crop: Box | None
     added_at: datetime = Field(description="When this image was first accepted under this id.")

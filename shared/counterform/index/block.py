@@ -20,6 +20,7 @@ from counterform.arrays import Columns, Mask, Pieces, Ragged, read_only
 from counterform.description import Description, tabulate
 from counterform.index import terms
 from counterform.index.terms import Terms
+from counterform.options import SIGNAL_OF_INPUT
 from counterform.signals import registry
 from counterform.signals.interface import Beat, FirstStage, SignalBlock, no_beat
 
@@ -82,6 +83,19 @@ class Block:
     def metadata_at(self, position: int) -> dict[str, Any]:
         metadata: dict[str, Any] = orjson.loads(self.ragged("metadata").bytes_at(position))
         return metadata
+
+    def summary_at(self, position: int) -> tuple[str | None, bool]:
+        """The logo's words, and whether it has an image."""
+        text, has_image = None, False
+        for key, block in self.signals.items():
+            for own in block.to_inner(np.array([position]))[1].tolist():
+                if registry.name_of(key) != SIGNAL_OF_INPUT["text"]:
+                    has_image = True
+                    continue
+                signal = registry.load(key)
+                data = signal.unpack(block, own)
+                text, has_image = signal.text(data), has_image or bool(signal.region(data))
+        return text, has_image or text is None
 
     def find(self, ids: Sequence[bytes]) -> list[int]:
         """The positions of those of `ids` that are alive here."""

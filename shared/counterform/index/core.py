@@ -12,14 +12,14 @@ from pydantic import PositiveInt
 
 from counterform.arrays import Mask, Pieces
 from counterform.artwork import Artwork, ImageSource
-from counterform.description import Description, describe_artwork, keys_of
+from counterform.description import Description, describe_artwork, keys_of, require_searchable
 from counterform.errors import CounterformError
 from counterform.filters import Filter, NewFilter
 from counterform.index import duplicates, ranking, snapshot, terms
 from counterform.index.block import Block, NewLogo, Stages, having, merged, merged_columns
 from counterform.index.duplicates import Progress
 from counterform.metadata import NewMetadata
-from counterform.options import ImageOptions, LogoId, Options, Score, SearchOptions, parse_options
+from counterform.options import LogoId, MarkOptions, Options, Score, SearchOptions, parse_options
 from counterform.query import Query, make_query
 from counterform.results import Match
 from counterform.signals import registry
@@ -119,7 +119,7 @@ class Index:
     """Logos that can be searched in this process. Threads may share one."""
 
     def __init__(self, signals: Iterable[str] | None = None) -> None:
-        """An empty index of the named signals, or by default of all."""
+        """An empty index of the named signals, by default `COUNTERFORM_SIGNALS` or else all."""
         self._state = _State(keys_of(signals))
         self._pending: dict[bytes, NewLogo | None] = {}  # from `add` and `remove`
         self._lock = threading.RLock()
@@ -149,18 +149,26 @@ class Index:
     def add(
         self,
         id: str,
-        source: ImageSource | Description,
+        source: ImageSource | Description | None = None,
         metadata: Mapping[str, Any] | None = None,
         *,
         page: int | None = None,
+        text: str | None = None,
     ) -> None:
-        """Add a logo, or replace the one with this id."""
+        """Add a logo, or replace the one with this id. With `text`, it needs no image."""
         given = {"id": id, "metadata": {} if metadata is None else metadata}
         logo = parse_options(_AddOptions, given)
         if isinstance(source, Description):
-            description = source.checked()
+            if page is not None or text is not None:
+                raise CounterformError("invalid_option", "page and text: give them to `describe`")
+            description = source.checked().as_keys(self.keys)
+            if description.signals and not description.signals.keys() & set(self.keys):
+                raise CounterformError(
+                    "invalid_option", f"The description has none of {', '.join(self.keys)}."
+                )
         else:
-            artwork = Artwork.read(source, parse_options(ImageOptions, {"page": page}))
+            artwork = Artwork.read(source, parse_options(MarkOptions, {"page": page, "text": text}))
+            require_searchable(artwork, self.keys)
             description = describe_artwork(artwork, self.keys)
         with self._lock:
             self._pending[logo.id.encode()] = NewLogo(description, orjson.dumps(logo.metadata))
@@ -215,12 +223,15 @@ class Index:
         removed = len(state.saved.alive) - state.saved.size if state.saved else 0
         return removed + sum(block.size for block in state.recent)
 
-    def search(self, source: ImageSource, **options: Any) -> list[Match]:
-        """The logos most like the image, best first. Options are those of `SearchOptions`."""
+    def search(self, source: ImageSource | None = None, **options: Any) -> list[Match]:
+        """The logos most like the image, `text` or `subject`, best first. See `SearchOptions`."""
         parsed = parse_options(SearchOptions, options)
-        query = make_query(Artwork.read(source, parsed), parsed, self.keys)
         return self.rank(
-            query, limit=parsed.limit, min_score=parsed.min_score, filter=parsed.filter
+            make_query(Artwork.read(source, parsed), parsed, self.keys),
+            limit=parsed.limit,
+            min_score=parsed.min_score,
+            filter=parsed.filter,
+            group_by=parsed.group_by,
         )
 
     def rank(
@@ -230,6 +241,7 @@ class Index:
         limit: int | None,
         min_score: float | None = None,
         filter: Filter | None = None,
+        group_by: str | None = None,
         exhaustive: bool = False,
     ) -> list[Match]:
         """Search with a prepared query, by the signals that both it and this index have.
@@ -240,7 +252,8 @@ class Index:
         wanted, state = parse_options(_RankOptions, given), self._settled()
         stages = {} if exhaustive else state.stages
         blocks = state.blocks(wanted.filter)
-        return ranking.rank(query, blocks, stages, wanted.limit, wanted.min_score or 0)
+        query = query.as_keys(self.keys)
+        return ranking.rank(query, blocks, stages, wanted.limit, wanted.min_score or 0, group_by)
 
     def duplicates(
         self,

@@ -1,21 +1,91 @@
 """The best matches for a query: each signal shortlists, and every signal scores the union."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from counterform.arrays import Positions, cut_off
+from counterform.arrays import Positions, Scores, cut_off
 from counterform.index.block import Block, Stages, having
 from counterform.query import Query, SignalScores, combine
 from counterform.results import Match
 from counterform.signals import registry
 from counterform.signals.interface import Scored
+from counterform.values import Field, field_key, fold
+
+_MOST_GROUPED = 20_000  # logos that are ranked in the search for enough groups
+
+
+class _Found(NamedTuple):
+    score: float
+    id: str
+    block: Block
+    position: int
+    scores: Scores  # of each of the query's signals
 
 
 def rank(
-    query: Query, blocks: Sequence[Block], stages: Stages, limit: int | None, min_score: float
+    query: Query,
+    blocks: Sequence[Block],
+    stages: Stages,
+    limit: int | None,
+    min_score: float,
+    group_by: str | None = None,
 ) -> list[Match]:
-    """The best `limit` living logos that reach `min_score`, with ties in the order of ids."""
+    """The best `limit` living logos that reach `min_score`, with ties in the order of ids.
+
+    With `group_by`, logos that share a value of that field take one place, that of their best.
+    """
+    if group_by is None:
+        groups = [[found] for found in _best(query, blocks, stages, limit, min_score)]
+    else:
+        # Deep enough that the last group's other logos are found too, and deeper if groups lack.
+        depth = limit and max(4 * limit, 64)
+        while True:
+            best = _best(query, blocks, stages, depth, min_score)
+            groups = _grouped(best, Field.named(group_by))
+            if (
+                not (limit and depth)
+                or len(groups) > limit
+                or not depth == len(best) < _MOST_GROUPED
+            ):
+                break
+            depth *= 4
+    return [_match(query, place, *group) for place, group in enumerate(groups[:limit], 1)]
+
+
+def _match(query: Query, place: int, found: _Found, *others: _Found) -> Match:
+    block, position = found.block, found.position
+    comparison = query.explain(block.signals, position, found.scores)
+    text, has_image = block.summary_at(position)
+    return Match(
+        **vars(comparison),
+        rank=place,
+        id=found.id,
+        metadata=block.metadata_at(position),
+        text=text,
+        has_image=has_image,
+        others=[other.id for other in others],
+    )
+
+
+def _grouped(best: Sequence[_Found], field: Field) -> list[list[_Found]]:
+    """In the order of their best. Values are equal as in a filter; a logo with none is alone."""
+    groups: dict[frozenset[str] | str, list[_Found]] = {}
+    for found in best:
+        values = frozenset(
+            field.spelling(fold(item))
+            for name, value in found.block.metadata_at(found.position).items()
+            if field_key(name) == field.key
+            for item in field.items(value)
+        )
+        groups.setdefault(values - {""} or found.id, []).append(found)
+    return list(groups.values())
+
+
+def _best(
+    query: Query, blocks: Sequence[Block], stages: Stages, limit: int | None, min_score: float
+) -> list[_Found]:
     shortlists: dict[Block, dict[str, Scored]] = {}
     for key in query.signals:
         for block, best in _shortlist(query, key, blocks, stages, limit, min_score).items():
@@ -26,17 +96,8 @@ def rank(
         for place, score in enumerate(combine(scores).tolist()):
             if score >= min_score:
                 logo = int(logos[place])
-                found.append((score, block.id_at(logo), block, logo, scores[:, place]))
-    found.sort(key=lambda item: (-item[0], item[1]))
-    return [
-        Match(
-            **vars(query.explain(block.signals, logo, scores)),
-            rank=place,
-            id=logo_id,
-            metadata=block.metadata_at(logo),
-        )
-        for place, (_, logo_id, block, logo, scores) in enumerate(found[:limit], 1)
-    ]
+                found.append(_Found(score, block.id_at(logo), block, logo, scores[:, place]))
+    return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
 
 
 def _shortlist(

@@ -1,30 +1,40 @@
 """A rehearsal on a tiny index, which compiles or loads every kernel so that no job waits."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
 from counterform.artwork import Artwork
-from counterform.description import describe_artwork
+from counterform.description import Description, keys_of
 from counterform.index.core import Index
 from counterform.index.watches import WatchSet
 from counterform.options import METHOD_NAMES, SIGNAL_OF_METHOD, MatchOptions
-from counterform.query import make_query, query_of
+from counterform.query import Query, query_of
 from counterform.signals import registry
 
 
-def warm_up() -> None:
-    """Describe, filter, search and watch once with every signal in the registry."""
+def warm_up(keys: Iterable[str] | None = None, *, describing: bool = True) -> None:
+    """Filter, search and watch once with each of these signals, by default a new collection's.
+
+    If `describing`, also fetch and load their models. A process that only ranks needs none.
+    """
     drawing = np.full((96, 160, 3), 255, np.uint8)
     cv2.circle(drawing, (40, 48), 28, (0, 0, 160), 12)
     cv2.rectangle(drawing, (100, 24), (148, 72), (0, 0, 0), cv2.FILLED)
-    artwork = Artwork(cv2.imencode(".png", drawing)[1].tobytes())
-    for key in registry.SIGNALS:
-        index, description = Index.of_keys([key]), describe_artwork(artwork, [key])
+    image = cv2.imencode(".png", drawing)[1].tobytes()
+    artwork = Artwork(image, text="warm up")
+    for key in keys_of(None) if keys is None else keys:
+        signal, name = registry.load(key), registry.name_of(key)
+        if describing:
+            signal.fetch()
+            signal.describe(Artwork(image))
+        signals = {key: data} if (data := signal.sample(artwork)) else {}
+        index, description = Index.of_keys([key]), Description(signals)
         index.add("logo", description, {"kind": "drawn"})
-        name = registry.name_of(key)
         for method in METHOD_NAMES:
             if SIGNAL_OF_METHOD.get(method, name) == name:
-                query = make_query(artwork, MatchOptions(method=method), [key])
+                query = Query(MatchOptions(method=method), (key,), signals)
                 index.rank(query, limit=1, filter={"kind": "drawn"})
         WatchSet({"watch": (query_of(description), 0)}).check([description])
-        registry.load(key).warm_up(artwork)
+        signal.warm_up(artwork)

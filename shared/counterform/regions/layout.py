@@ -139,7 +139,9 @@ class _Search:
             elif is_plate and sizes[at] >= BORDER * sizes[rest].max():
                 details += held
         if depth and lines.max() > NO_LINE and not frames.any():
-            self._contents.append(patches_of(_without_ornaments(pieces, np.ones_like(rest)) | ~rest))
+            self._contents.append(
+                patches_of(_without_ornaments(pieces, np.ones_like(rest)) | ~rest)
+            )
         if (group := _without_ornaments(pieces, rest & ~frames)).any():
             box = bounds(pieces, group)
             height, width = box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]

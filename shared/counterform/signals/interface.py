@@ -114,8 +114,20 @@ class Signal(ABC, Generic[Prepared, Stage]):
     def describe(self, artwork: Artwork) -> bytes | None:
         """What is stored for this logo, of any length, or None if it lacks this signal.
 
-        The same artwork must give the same bytes for as long as the signal keeps its version.
+        It is called only for artwork with an image, unless `options.SIGNAL_OF_INPUT` names this
+        signal. The same artwork must give the same bytes while the signal keeps its version.
         """
+
+    def fetch(self) -> None:
+        """Download and prepare any model that `describe` needs, or raise `model_missing`."""
+
+    def adopt(self, data: bytes) -> bytes | None:
+        """This version's bytes for those of another version of the signal, if they can serve."""
+        return None
+
+    def text(self, data: bytes) -> str | None:
+        """The mark's words, if the bytes say."""
+        return None
 
     def check(self, data: bytes) -> None:
         """Raise `incompatible_data` if these bytes, which a caller gave, are damaged."""
@@ -204,6 +216,10 @@ class Signal(ABC, Generic[Prepared, Stage]):
     ) -> DuplicateTest | None:
         """A test for copies or, given `min_score`, for that score. None leaves it to others."""
         return None
+
+    def sample(self, artwork: Artwork) -> bytes | None:
+        """Bytes on which to rehearse a search. A signal with a model gives them without it."""
+        return self.describe(artwork)
 
     def warm_up(self, artwork: Artwork) -> None:
         """Run any kernel that describing `artwork` and searching a tiny index do not reach."""

@@ -8,7 +8,6 @@ can be believed. docs/storage.md lists every object and key. Start with `catalog
 from collections.abc import Callable
 
 from counterform.settings import Settings
-from counterform.signals import registry
 from counterform.store.admin.documents import Documents
 from counterform.store.admin.keys import Keys
 from counterform.store.admin.webhooks import Webhooks
@@ -44,12 +43,11 @@ class Store:
         self.state = State(redis)
         self.telemetry = Telemetry(redis, settings.ready_file)
 
-        signals = registry.newest_keys(settings.signals.split(",") if settings.signals else None)
         self.packs = Packs(bucket)
         self.descriptions = Descriptions(bucket)
         self.pictures = Pictures(bucket)
-        self.catalogue = Catalogue(redis, self.packs, signals)
-        self.writer = CatalogueWriter(redis, self.packs, signals)
+        self.catalogue = Catalogue(redis, self.packs, settings.default_signals)
+        self.writer = CatalogueWriter(redis, self.packs, settings.default_signals)
         self.compactor = Compactor(redis, self.packs, self.descriptions, self.pictures)
         self.backfills = Backfills(redis, self.catalogue)
         self.changes = ChangeLog(redis)

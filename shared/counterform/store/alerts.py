@@ -202,7 +202,9 @@ class Alerts:
 
 def _alert_id(collection: str, watch: Record, logo: Record) -> str:
     assert logo.slot.stored is not None
-    image = logo.slot.stored.image["sha256"], logo.slot.stored.options
+    sha256, options = logo.slot.stored.image["sha256"], logo.slot.stored.options
+    # The words of an image may be given or corrected, and it stays the same image.
+    image = sha256, {name: value for name, value in options.items() if name != "text" or not sha256}
     identity = orjson.dumps([collection, watch.id, logo.id, *image], option=orjson.OPT_SORT_KEYS)
     return hashlib.sha256(identity).hexdigest()[:32]
 

@@ -7,6 +7,7 @@ from flask import Response
 from counterform.api.jobs import Job, Written
 from counterform.api.requests import AddRequest, EditRequest, LogoListRequest, Waiting
 from counterform.api.resources import Logo, LogoList
+from counterform.errors import CounterformError
 from counterform.filters import predicate
 from counterform.options import Options
 from counterform.store.catalogue.packs import Entry
@@ -21,15 +22,19 @@ _ALL = "/v1/collections/{collection}/logos"
 _ONE = _ALL + "/{logo_id}"
 
 
-@routes.submission(f"PUT {_ONE}", "write", AddRequest, Job[Written], files={"image": True})
+@routes.submission(f"PUT {_ONE}", "write", AddRequest, Job[Written], files={"image": False})
 def put_logo(call: Call[AddRequest], collection: str, logo_id: str) -> Response:
-    """Add a logo, or replace its image and metadata. The first add creates the collection."""
-    options = {name: value for name, value in options_of(call).items() if value}
-    entry = Entry("put", logo_id, options.pop("metadata", {}), options, call.files["image"])
+    """Add a logo, or replace its image, text and metadata. The first add creates the collection.
+
+    A word mark has `text` and no image.
+    """
+    options = {name: value for name, value in options_of(call).items() if value is not None}
+    data = stored_images.file_or_words(call, "image", call.options.text)
+    entry = Entry("put", logo_id, options.pop("metadata", {}), options, data)
     return submit_write(call, "add", collection, "logos", entry)
 
 
-@routes.submission(f"POST {_ALL}", "write", AddRequest, Job[Written], files={"image": True})
+@routes.submission(f"POST {_ALL}", "write", AddRequest, Job[Written], files={"image": False})
 def add_logo(call: Call[AddRequest], collection: str) -> Response:
     """Add a logo under an id that the server chooses. The job's result gives it."""
     return put_logo(call, collection, secrets.token_hex(12))
@@ -51,12 +56,17 @@ def get_logo(call: Call[Options], collection: str, logo_id: str) -> Logo:
 
 @routes.declare(f"PATCH {_ONE}", "write", EditRequest, Logo, json_body=True)
 def edit_logo(call: Call[EditRequest], collection: str, logo_id: str) -> Logo:
-    """Change some of a logo's metadata. It has taken effect when the answer comes."""
+    """Change some of a logo's metadata, or its text. It has taken effect when the answer comes."""
     changes = call.options.metadata
     logo = get_logo(call, collection, logo_id)
     kept = changed_within_limit(logo.metadata, changes)
-    write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes))
-    return logo.model_copy(update={"metadata": kept})
+    text = call.options.text
+    if text == "" and logo.sha256 is None:
+        raise CounterformError("invalid_option", "text: a mark with no image must have words")
+    correction = {} if text is None else {"text": text}
+    write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes, correction))
+    words = {} if text is None else {"text": text or None, "text_source": "given"}
+    return logo.model_copy(update={"metadata": kept, **words})
 
 
 @routes.submission(f"DELETE {_ONE}", "write", Waiting, Job[Written])

@@ -1,5 +1,7 @@
 """Searching and comparing"""
 
+from dataclasses import replace
+
 from flask import Response
 
 from counterform.api.jobs import Duplicates, Job, Preview, SearchResult
@@ -14,6 +16,7 @@ from counterform.errors import CounterformError
 from counterform.results import Comparison, Segmentation
 from counterform_services.gateway.access import require_collection
 from counterform_services.gateway.routing import Call, Routes
+from counterform_services.gateway.stored_images import file_or_words
 from counterform_services.gateway.submitting import submit_reading
 
 routes = Routes()
@@ -27,13 +30,16 @@ routes = Routes()
     files={"image": False},
 )
 def search(call: Call[SearchRequest], collection: str) -> Response:
-    """Rank a collection's logos by likeness to an image, or to a stored logo.
+    """Rank a collection's logos by likeness to an image, a stored logo, `text` or a `subject`.
 
     The list reflects every add and erase that has succeeded. Ties are ordered by id.
     """
-    catalogue, logo_id = call.store.catalogue, _image_or_logo(call)
+    catalogue, options = call.store.catalogue, call.options
+    logo_id = _image_or_logo(call, options.text or options.subject)
+    if options.subject and (call.files or logo_id):
+        raise CounterformError("invalid_option", "subject: give it or an image, not both")
     return submit_reading(
-        call,
+        call if logo_id else replace(call, files={"image": b"", **call.files}),
         "search",
         collection,
         lambda: (
@@ -49,11 +55,13 @@ def search(call: Call[SearchRequest], collection: str) -> Response:
     "search",
     ComparisonRequest,
     Job[Comparison],
-    files={"image": True, "other": True},
+    files={"image": False, "other": False},
 )
 def compare(call: Call[ComparisonRequest]) -> Response:
-    """Score two images and explain the match, as if `other` were stored and `image` the query."""
-    return submit_reading(call, "comparison")
+    """Score two marks and explain the match, as if `other` were stored and `image` the query."""
+    words = {"image": call.options.text, "other": call.options.other_text}
+    files = {name: file_or_words(call, name, text) for name, text in words.items()}
+    return submit_reading(replace(call, files=files), "comparison")
 
 
 @routes.submission(
@@ -100,11 +108,13 @@ def find_duplicates(call: Call[DuplicatesRequest], collection: str) -> Response:
     )
 
 
-def _image_or_logo(call: Call[SearchRequest | SegmentationRequest]) -> str | None:
+def _image_or_logo(
+    call: Call[SearchRequest | SegmentationRequest], words: str | None = None
+) -> str | None:
     logo_id = call.options.logo_id
     if call.files and logo_id:
         raise CounterformError("invalid_option", "logo_id: give it or an image, not both")
-    if not call.files and not logo_id:
+    if not (call.files or logo_id or words):
         raise CounterformError(
             "empty_file", "Send an image as the body or the multipart field image, or a logo_id."
         )

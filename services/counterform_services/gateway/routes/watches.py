@@ -20,7 +20,7 @@ _ONE = _ALL + "/{name}"
 _ALERTS = "/v1/collections/{collection}/alerts"
 
 
-@routes.submission(f"PUT {_ONE}", "write", WatchRequest, Job[Written], files={"image": True})
+@routes.submission(f"PUT {_ONE}", "write", WatchRequest, Job[Written], files={"image": False})
 def put_watch(call: Call[WatchRequest], collection: str, name: str) -> Response:
     """Set a standing search. Each logo that is added later and matches it raises one alert.
 
@@ -28,7 +28,8 @@ def put_watch(call: Call[WatchRequest], collection: str, name: str) -> Response:
     it has the same image.
     """
     options = call.options.model_dump(mode="json", exclude={"wait"}, exclude_none=True)
-    entry = Entry("put", name, options=options, data=call.files["image"])
+    data = stored_images.file_or_words(call, "image", call.options.text)
+    entry = Entry("put", name, options=options, data=data)
     return submit_write(call, "watch", collection, "watches", entry)
 
 

@@ -30,8 +30,9 @@ _FIRST_READ_BYTES = 32 * 2**10  # holds the usual listing, and all of the usual 
 class Entry:
     """One write to one id.
 
-    A "put" stores a file and replaces the metadata. An "edit" sets some fields, and removes those
-    that it gives as None. A "trace" is what compaction leaves of a put that was replaced.
+    A "put" stores a file, or a word mark's text, and replaces the metadata. An "edit" sets some
+    fields, removes those that it gives as None, and may correct the text. A "trace" is what
+    compaction leaves of a put that was replaced.
     """
 
     action: Literal["put", "edit", "erase", "trace"]
@@ -54,7 +55,7 @@ class Pack:
 
     @property
     def files(self) -> list[Entry]:
-        """The entries that bring an image file."""
+        """The entries that bring a mark to describe. That of a word mark has no `data`."""
         return [e for e in self.entries if e.action == "put" and self.shelf in FILE_SHELVES]
 
     def to_bytes(self) -> bytes:

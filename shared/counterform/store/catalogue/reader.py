@@ -92,12 +92,14 @@ class Catalogue:
             raise CounterformError("logo_not_found", f"{collection!r} has no logo {id!r}.")
         raise CounterformError("not_found", f"{collection!r} has no watch {id!r}.")
 
-    def original(self, collection: str, shelf: Shelf, id: str) -> tuple[bytes, Version]:
-        """The file as it was sent."""
+    def original(self, collection: str, shelf: Shelf, id: str) -> tuple[bytes, Slot, Version]:
+        """The file as it was sent; empty for a word mark."""
         for _ in range(_READS_OF_A_FILE):
-            _, version = self.find(collection, shelf, id)
-            if data := self._packs.read_file(version.pack, id, version.image["sha256"]):
-                return data, version
+            slot, version = self.find(collection, shelf, id)
+            if not (sha256 := version.image["sha256"]):
+                return b"", slot, version
+            if data := self._packs.read_file(version.pack, id, sha256):
+                return data, slot, version
         raise CounterformError("internal_error", f"The object store has lost the file of {id!r}.")
 
     def records(
@@ -127,6 +129,10 @@ class Catalogue:
         while ids := self.ids(collection, shelf, after):
             yield self.records(collection, shelf, ids, keys)
             after = ids[-1]
+
+
+def no_image(id: str) -> CounterformError:
+    return CounterformError("not_found", f"{id!r} is a word mark, and has no image.")
 
 
 def no_collection(name: str) -> CounterformError:

@@ -21,9 +21,9 @@ from counterform.store.catalogue.packs import FILE_SHELVES, Entry, Shelf, sequen
 _MOST_SPARE_TRACES = 16  # bounds the slot of an id that is rewritten all through a long import
 
 
-def fingerprint(sha256: str, options: Mapping[str, Any]) -> str:
-    """Equal for two puts of the same image: the same file, page and crop."""
-    identity = orjson.dumps([sha256, options.get("page"), options.get("crop")])
+def fingerprint(sha256: str | None, options: Mapping[str, Any]) -> str:
+    """Equal for two puts of the same image: the same file, page and crop, or the same word mark."""
+    identity = orjson.dumps([sha256 or options["text"], options.get("page"), options.get("crop")])
     return hashlib.sha256(identity).hexdigest()[:16]
 
 
@@ -47,7 +47,9 @@ class Version:
     pack: str
     metadata: dict[str, Any]
     options: dict[str, Any]
-    image: dict[str, Any]  # what reading its file showed: its hash, type and size. Empty if no file
+    # What reading its file showed: its hash, type, size and words. A word mark has only a hash of
+    # None, and on a shelf without files this is empty.
+    image: dict[str, Any]
 
     def trace(self) -> Trace:
         covers_after = None
@@ -67,6 +69,7 @@ class Slot:
     # A put that a rebuild could not read. Its file is kept, since it may be the only copy.
     unreadable: str = ""
     traces: tuple[Trace, ...] = ()  # of the files before `stored` and after `erased`, in order
+    correction: tuple[str, str] | None = None  # of the mark's words, since the put: pack and text
 
     @classmethod
     def from_bytes(cls, data: bytes | None, shelf: Shelf) -> Self:
@@ -84,16 +87,28 @@ class Slot:
             fields["erased"],
             unreadable,
             tuple(Trace(**trace) for trace in fields.get("traces", ())),
+            tuple(correction) if (correction := fields.get("correction")) else None,
         )
 
     def to_bytes(self) -> bytes:
-        return orjson.dumps(self) if self.stored or self.packs() else b""
+        if not (self.stored or self.packs()):
+            return b""
+        fields = {name: getattr(self, name) for name in ("stored", "edits", "erased", "unreadable")}
+        rare = {"traces": self.traces, "correction": self.correction}
+        return orjson.dumps(fields | {name: value for name, value in rare.items() if value})
 
     # What it says
 
     @property
     def metadata(self) -> dict[str, Any]:
         return self.edited(self.stored.metadata) if self.stored else {}
+
+    @property
+    def given_text(self) -> str | None:
+        """The mark's words if a user gave them, with the put or since."""
+        if self.correction:
+            return self.correction[1]
+        return self.stored.options.get("text") if self.stored else None
 
     def edited(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
         """`metadata` with this slot's edits."""
@@ -119,7 +134,7 @@ class Slot:
     def packs(self) -> set[str]:
         """The packs whose entry for this id still counts."""
         names = {pack for pack, _ in self.edits.values()} | {trace.pack for trace in self.traces}
-        return (names | self.file_packs() | {self.erased}) - {""}
+        return (names | self.file_packs() | {self.erased, self._corrected_by}) - {""}
 
     def file_packs(self) -> set[str]:
         """The packs whose put for this id must be kept whole."""
@@ -143,12 +158,15 @@ class Slot:
                 for name, value in entry.metadata.items()
                 if name not in self.edits or self.edits[name][0] < pack
             }
-            return replace(self, edits=self.edits | newer)
+            corrects = "text" in entry.options and pack > self._corrected_by
+            correction = (pack, entry.options["text"]) if corrects else self.correction
+            return replace(self, edits=self.edits | newer, correction=correction)
         if version is None:
             return replace(self, unreadable=max(self.unreadable, pack))
         edits = {name: edit for name, edit in self.edits.items() if edit[0] > pack}
         unreadable = self.unreadable if self.unreadable > pack else ""
-        slot = type(self)(version, edits, self.erased, unreadable)
+        correction = self.correction if self._corrected_by > pack else None
+        slot = type(self)(version, edits, self.erased, unreadable, (), correction)
         return slot._with_traces(trace for trace in self._history() if trace.pack != pack)
 
     def since(self, pack: str) -> Self:
@@ -159,6 +177,7 @@ class Slot:
             self.erased if self.erased >= pack else "",
             self.unreadable if self.unreadable >= pack else "",
             tuple(trace for trace in self.traces if trace.pack >= pack),
+            self.correction if self._corrected_by >= pack else None,
         )
 
     # Tombstones
@@ -177,6 +196,10 @@ class Slot:
         spent = {trace for trace, follower in self._spare_traces().items() if follower < before}
         traces = tuple(trace for trace in self.traces if trace not in spent)
         return replace(self, erased=self.erased if self.erased >= before else "", traces=traces)
+
+    @property
+    def _corrected_by(self) -> str:
+        return self.correction[0] if self.correction else ""
 
     def _history(self) -> list[Trace]:
         """Each file that is remembered, oldest first, the stored one included."""

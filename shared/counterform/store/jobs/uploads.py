@@ -28,7 +28,10 @@ class Uploads:
         return {name: data for name, data in files.items() if len(data) <= MOST_INLINE_BYTES}
 
     def read(self, job: JobRecord, name: str) -> bytes:
-        data = job.inputs.get(name) or self._bucket.get(_object_name(job.id, name))
+        """One of the job's files. It is empty if the request gave words in its place."""
+        data = (
+            job.inputs[name] if name in job.inputs else self._bucket.get(_object_name(job.id, name))
+        )
         if data is None:
             raise CounterformError("not_found", "The upload is no longer in the object store.")
         return data
