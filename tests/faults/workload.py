@@ -179,7 +179,7 @@ class Caller:
             self._watch(None)
 
     def _dismiss(self, _):
-        """As a person would: an alert that stands once the caller's own writes have been applied."""
+        """As a person would: an alert that stands once the caller's writes have been applied."""
         self._collect_all()
         if due := self.alerts():
             id, is_dismissed = self._chance.choice(sorted(due.items()))

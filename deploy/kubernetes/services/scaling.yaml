@@ -44,6 +44,15 @@ spec:
         authMode: bearer
         valueLocation: counterform_queue_depth{queue="extract-bulk"}
         targetValue: "10"
+    - type: metrics-api
+      name: extract-backfill
+      authenticationRef: { name: metrics }
+      metadata:
+        url: http://metrics.counterform.svc/metrics
+        format: prometheus
+        authMode: bearer
+        valueLocation: counterform_queue_depth{queue="extract-backfill"}
+        targetValue: "100"
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
