@@ -1,4 +1,4 @@
-"""Every comparison with the peers, one after another. Run it on a machine with nothing else to do.
+"""The main benchmarks, one after another. Run it on a machine with nothing else to do.
 
     python -m benchmarks DATA ICONIFY
 
@@ -33,6 +33,9 @@ def main() -> None:
     run("describe", logos / "gallery")
     run("shape_kernels", logos / "gallery")
     run("service", drawings, logos)
+    run("service.refill", drawings)
+    run("service.ended_jobs")
+    run("service.small_collections")
     run("million", logos, drawings)
     run("daily", logos, drawings)
     run("quality", logos, mpeg7, "--cache", CACHE, "--peers", *PEER_NAMES)

@@ -5,32 +5,30 @@
 Jobs are kept for a minute here, not a day, so that Redis reaches its level early in the run.
 """
 
-import argparse
-import tempfile
+import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from benchmarks.service.meter import PARTS, heading, private_bytes, row
+from benchmarks.service.system import parser_with_signals, running
 from tests.faults.workload import Caller, assert_equals_model
-from tests.marks import mark
-from tests.stack import Stack
+from tests.stack import collection_path
 
 CALLERS = 2
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description="Watch memory under steady mixed work.")
+    parser = parser_with_signals("Watch memory under steady mixed work.")
     parser.add_argument("--minutes", type=int, default=15)
     parser.add_argument("--rate", type=float, default=30, help="jobs a second")
     given = parser.parse_args(argv)
+    os.environ["COUNTERFORM_SIGNALS"] = given.signals  # for the `Index` that is the model
     with (
-        tempfile.TemporaryDirectory() as folder,
-        Stack(Path(folder), job_retention_seconds=60) as stack,
+        running(given.signals, worker_processes=1, job_retention_seconds=60) as stack,
         ThreadPoolExecutor(CALLERS) as pool,
     ):
-        stack.api.watch("soak", "w", mark(0))
+        stack.api.run("PUT", collection_path("soak"))
         callers = [Caller(stack.api, "soak", f"c{number}") for number in range(CALLERS)]
         started = time.monotonic()
 

@@ -5,15 +5,18 @@ import sys
 import tarfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchmarks.describe import resaved
-from benchmarks.service.meter import Cost, heading, metered, row
-from benchmarks.service.rival import Rival
-from tests.stack import Stack, collection_path, eventually, logo_path
+from benchmarks.service.meter import Cost, await_quiet, heading, metered, row
+from benchmarks.service.system import HOUR, wait_until
+from tests.stack import Stack, collection_path, logo_path
 
-HOUR = 3600
+if TYPE_CHECKING:  # it needs the `peers` extra, and the benchmarks that run alone do not
+    from benchmarks.service.rival import Rival
+
 _CALLERS = 4
 
 
@@ -21,6 +24,14 @@ def pack(paths: Sequence[Path], archive: Path, prefix: str = "") -> Path:
     with tarfile.open(archive, "w", format=tarfile.GNU_FORMAT) as tar:
         for path in paths:
             tar.add(path, prefix + path.name)
+    return archive
+
+
+def pack_repeated(paths: Sequence[Path], archive: Path, count: int) -> Path:
+    """A tar of `count` files: those of `paths`, again and again under new names."""
+    with tarfile.open(archive, "w", format=tarfile.GNU_FORMAT) as tar:
+        for number, path in zip(range(count), cycle(paths)):
+            tar.add(path, f"{number}-{path.name}")
     return archive
 
 
@@ -33,6 +44,12 @@ def result_of(stack: Stack, job: dict[str, Any]) -> dict[str, Any]:
     job = stack.api.ended(job, HOUR)
     assert job["status"] == "succeeded", job
     return job["result"]
+
+
+def search_when_current(stack: Stack, collection: str, query: bytes) -> None:
+    """Returns once a matcher has answered from the whole collection, and has gone quiet."""
+    result_of(stack, stack.api.submit("POST", f"{collection_path(collection)}/searches", query))
+    await_quiet(stack)
 
 
 def run_command(stack: Stack, *arguments: str | Path) -> None:
@@ -55,13 +72,13 @@ def timed_uploads(stack: Stack, collection: str, images: Sequence[bytes]) -> tup
 
     with metered(stack) as cost, ThreadPoolExecutor(_CALLERS) as pool:
         list(pool.map(upload, range(len(images))))
-        eventually(lambda: stack.store.catalogue.earliest_open_write(collection) is None, HOUR)
+        wait_until(lambda: not stack.store.catalogue.has_open_writes(collection))
         stack.api.search(collection, images[0])
     return cost, len(images)
 
 
 def compare_adding(
-    stack: Stack, rival: Rival, collection: str, archive: Path, sample: list[bytes], gallery: Path
+    stack: Stack, rival: "Rival", collection: str, archive: Path, sample: list[bytes], gallery: Path
 ) -> tuple[Cost, int]:
     """Leaves the archive's logos in `collection`, and returns what importing them cost."""
     heading(

@@ -2,32 +2,38 @@
 
 import shutil
 import time
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
-from counterform.store.ledger import Reading
-from counterform.store.packs import Entry, Pack, pack_name
-
-from benchmarks.distractors import derived, with_metadata
+from benchmarks.distractors import KEY, derived, with_metadata
 from benchmarks.service.adding import result_of
 from benchmarks.service.meter import heading, private_bytes, row
-from counterform.store.catalogue import BATCH
+from counterform.store.catalogue.descriptions import DescribedFile
+from counterform.store.catalogue.packs import Entry, Pack, pack_name
+from counterform.store.catalogue.reader import BATCH
 from tests.stack import Stack, collection_path, eventually
 
 _SETTLING_SECONDS = 3  # in which the matcher saves a snapshot that is due, and moves to it
 
 
 def grow(stack: Stack, collection: str, count: int) -> None:
-    """Write derived logos as an extractor would, but with no files: Redis alone gets them."""
+    """Write derived logos as an extractor would, but with no files: Redis alone gets them.
+
+    Only `shape` is derived. Any other signal is copied from the real logo behind the new one.
+    """
     store = stack.store
-    real = [logo for batch in store.catalogue.scan(collection, "logos") for logo in batch]
-    logos = islice(with_metadata(derived([logo.description for logo in real])), count - len(real))
+    keys = store.catalogue.signals(collection).in_use
+    real = [logo for batch in store.catalogue.scan(collection, "logos", keys) for logo in batch]
+    sources = [logo.signals for logo in real if logo.signals[KEY]]
+    shapes = with_metadata(derived([signals[KEY] for signals in sources]))
+    logos = islice(zip(shapes, cycle(sources)), count - len(real))
     image = real[0].slot.stored.image
     stack["matcher"].stop()  # `Footprint` times its next start
     while batch := list(islice(logos, BATCH)):
-        entries = [Entry("put", id, metadata, data=b"-") for id, _, metadata in batch]
+        entries = [Entry("put", id, metadata, data=b"-") for (id, _, metadata), _ in batch]
         pack = Pack(pack_name(store.state.advance_sequence()), collection, "logos", entries)
-        store.ledger.apply(pack, {id: Reading(image, data) for id, data, _ in batch}, None)
+        files = {id: DescribedFile(image, rest | {KEY: shape}) for (id, shape, _), rest in batch}
+        store.writer.apply(pack, files, None)
 
 
 class Footprint:
@@ -44,7 +50,7 @@ class Footprint:
 
     def measure(self, collection: str, query: bytes) -> None:
         stack, folder = self._stack, self._stack.settings.index_folder
-        count = stack.store.catalogue.collections([collection])[0].count
+        count = stack.store.catalogue.counts([collection])[0]
         starts = [self._start_seconds(collection, query, gone) for gone in (folder, None)]
         # The snapshot is mapped, so all of it may be in memory, but only once.
         mapped = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

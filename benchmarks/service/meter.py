@@ -14,6 +14,8 @@ import psutil
 from tests.stack import SERVICES, Stack
 
 PARTS = (*SERVICES, "redis", "minio")
+_QUIET_SECONDS = 1.5  # longer than the pause between a matcher's looks for a snapshot that is due
+_QUIET_SHARE = 0.1  # of a core
 
 
 @dataclass
@@ -21,10 +23,14 @@ class Cost:
     wall_seconds: float = 0
     cpu_seconds: Counter[str] = field(default_factory=Counter)
 
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.wall_seconds + other.wall_seconds, self.cpu_seconds + other.cpu_seconds)
+
     def cpu_ms(self, count: int) -> float:
         return 1000 * self.cpu_seconds.total() / count
 
     def shares(self, count: int) -> str:
+        """Each service's and server's CPU milliseconds for one of `count` things."""
         each = {name: 1000 * seconds / count for name, seconds in self.cpu_seconds.items()}
         return ", ".join(f"{name} {ms:.2f}" for name, ms in each.items() if ms >= 0.005)
 
@@ -36,6 +42,16 @@ def metered(stack: Stack) -> Iterator[Cost]:
     yield cost
     cost.wall_seconds = time.perf_counter() - started
     cost.cpu_seconds = _cpu_seconds(stack) - before
+
+
+def await_quiet(stack: Stack) -> None:
+    """Wait up to a minute for the work that follows jobs, such as compaction and snapshots."""
+    for _ in range(int(60 / _QUIET_SECONDS)):
+        with metered(stack) as cost:
+            time.sleep(_QUIET_SECONDS)
+        if sum(cost.cpu_seconds[name] for name in SERVICES) < _QUIET_SHARE * _QUIET_SECONDS:
+            return
+    print("(The services were still busy after a minute.)")
 
 
 def _cpu_seconds(stack: Stack) -> Counter[str]:

@@ -1,8 +1,5 @@
 """One system, taken from empty to a million logos, and measured on the way."""
 
-import argparse
-import os
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +7,7 @@ from benchmarks.service import adding, growing, searching
 from benchmarks.service.meter import heading, row
 from benchmarks.service.polling import polling_rates
 from benchmarks.service.rival import Rival
-from tests.stack import Stack
+from benchmarks.service.system import parser_with_signals, running
 
 COLLECTION = "register"
 FILTERS = ({"status": "live"}, {"nice": 9})  # only the derived logos have metadata
@@ -18,7 +15,7 @@ STEPS = ("watches", "duplicates", "polling", "searching")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description="Measure the service beside DINOv2-small.")
+    parser = parser_with_signals("Measure the service beside DINOv2-small.")
     parser.add_argument("drawings", type=Path, help="the folder that benchmarks.drawings fills")
     parser.add_argument("logos", type=Path, help="a folder with gallery/ and queries/")
     parser.add_argument("--imported", type=int, default=100_000, help="drawings to import")
@@ -29,22 +26,19 @@ def main(argv: Sequence[str] | None = None) -> None:
     drawings = sorted(given.drawings.iterdir())
     drawings = drawings[:: max(1, len(drawings) // given.imported)][: given.imported]
     gallery = sorted((given.logos / "gallery").iterdir())
-    queries = sorted(p for p in (given.logos / "queries").rglob("*.*") if p.suffix != ".csv")
+    queries = searching.query_files(given.logos)
     sample = [path.read_bytes() for path in drawings[:: max(1, len(drawings) // 2000)]]
-    rival, cores = Rival(), len(os.sched_getaffinity(0))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Stack(Path(folder), worker_processes=cores, job_retention_seconds=120) as stack,
-    ):
+    rival = Rival()
+    with running(given.signals, job_retention_seconds=120) as stack:
         footprint = growing.Footprint(stack)
-        archive = adding.pack(drawings, Path(folder) / "drawings.tar")
+        archive = adding.pack(drawings, stack.folder / "drawings.tar")
         imported = adding.compare_adding(
             stack, rival, COLLECTION, archive, sample, given.logos / "gallery"
         )
         if "duplicates" in given.only:
             adding.compare_duplicates(stack, COLLECTION, *imported)
         if "watches" in given.only:
-            tenth = adding.pack(drawings[::10], Path(folder) / "tenth.tar")
+            tenth = adding.pack(drawings[::10], stack.folder / "tenth.tar")
             watched = [path.read_bytes() for path in gallery[::3][:1000]]
             adding.compare_watching(stack, tenth, watched)
         if "polling" in given.only:

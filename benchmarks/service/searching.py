@@ -4,16 +4,22 @@ import json
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from benchmarks.describe import resaved
 from benchmarks.service.adding import run_command, start_import
 from benchmarks.service.meter import Cost, heading, metered, percentiles_ms, row
-from benchmarks.service.rival import Rival
-from counterform.options import METHOD_NAMES
+from counterform.options import DEFAULT_METHOD, PAPER_METHODS
 from tests.stack import Stack, collection_path, eventually
 
+if TYPE_CHECKING:  # it needs the `peers` extra, and the benchmarks that run alone do not
+    from benchmarks.service.rival import Rival
+
 _RIVAL_SEARCHES = 200
+
+
+def query_files(logos: Path) -> list[Path]:
+    return sorted(path for path in (logos / "queries").rglob("*.*") if path.suffix != ".csv")
 
 
 def timed_searches(
@@ -33,12 +39,12 @@ def timed_searches(
 
 def compare_searching(
     stack: Stack,
-    rival: Rival,
+    rival: "Rival",
     collection: str,
     paths: list[Path],
     filters: Sequence[dict[str, Any]] = (),
 ) -> None:
-    count = stack.store.catalogue.collections([collection])[0].count
+    count = stack.store.catalogue.counts([collection])[0]
     columns = "p50 ms", "p99 ms", "CPU ms", "p50 ÷ rival's", "CPU ÷ rival's", "CPU ms in"
     heading(f"Searching {count:,} logos", "Search", *columns)
     rival.grow_to(count)
@@ -58,10 +64,12 @@ def compare_searching(
 
     images = [path.read_bytes() for path in paths]
     theirs = show_rival("DINOv2-small and faiss IVF, in process", images)
-    show("`parts`", images, theirs)
+    show(f"`{DEFAULT_METHOD}`", images, theirs)
     for filter in filters:
-        show(f"`parts`, filter `{json.dumps(filter)}`", images[::4], theirs, filter=filter)
-    for method in METHOD_NAMES[1:]:
+        show(
+            f"`{DEFAULT_METHOD}`, filter `{json.dumps(filter)}`", images[::4], theirs, filter=filter
+        )
+    for method in PAPER_METHODS:
         show(f"`{method}`", images[::8], theirs, method=method)
     with metered(stack) as cost:
         run_command(stack, "search", *paths, "--collection", collection, "--json")
@@ -69,7 +77,7 @@ def compare_searching(
     rate = f"{len(paths) / cost.wall_seconds:.0f} a second"
     row("`counterform search`, all at once", rate, "", cpu_ms, "", cpu_ms / theirs[1], shares)
     large = resaved(images[::16], 2048, "JPEG")
-    show("`parts`, 2,048 px JPEG", large, show_rival("The rival, 2,048 px JPEG", large))
+    show(f"`{DEFAULT_METHOD}`, 2,048 px JPEG", large, show_rival("The rival, 2,048 px JPEG", large))
 
 
 def compare_under_import(stack: Stack, collection: str, images: list[bytes], archive: Path) -> None:
