@@ -34,7 +34,8 @@ class Search:
     @classmethod
     def from_job(cls, job: JobRecord, result_json: str | bytes, title: str) -> Self:
         request = _AcceptedRequest.model_validate(job.parameters)
-        result = SearchResult.model_validate_json(result_json)
+        # pydantic's own parser stops at 200 levels, and 0.1.0 stored deeper metadata.
+        result = SearchResult.model_validate(orjson.loads(result_json))
         return cls(
             job.id,
             title or request.logo_id or "",
