@@ -159,3 +159,16 @@ def test_a_browser_cannot_run_an_original(api, collection):
     assert headers["Content-Disposition"] == 'attachment; filename="logo.svg"'
     assert "sandbox" in headers["Content-Security-Policy"]
     assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_an_edit_replaces_a_field_in_any_spelling(api, collection):
+    api.add(collection, "a", mark(1), metadata={"Status": "live"})
+    api.request("PATCH", logo_path(collection, "a"), json={"metadata": {"status": "dead"}})
+    assert api.get(logo_path(collection, "a"))["metadata"] == {"status": "dead"}
+
+
+def test_a_list_and_a_watch_name_a_field_that_no_logo_has(api, collection):
+    api.add(collection, "a", mark(1), metadata={"Status": "live"})
+    filter, named = {"statsu": "live"}, [{"field": "statsu", "nearest": "Status"}]
+    assert api.get(f"{collection_path(collection)}/logos", filter=filter)["unknown_fields"] == named
+    assert api.watch(collection, "w", mark(1), filter=filter)["unknown_fields"] == named

@@ -5,7 +5,6 @@ a replacement. So an import starts only when its collection's earlier writes hav
 its packs then state the outcome, which no rebuild has to decide again.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,11 +12,10 @@ from pydantic import BaseModel
 from counterform.errors import CounterformError
 from counterform.files.archives import Item, plan_import
 from counterform.store.catalogue.packs import Entry, Pack, pack_name, sequence_of
-from counterform.store.catalogue.slots import Slot, changed_within_limit
+from counterform.store.catalogue.slots import Slot, plan_edit
 from counterform.store.jobs.lifecycle import Child
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT
-from counterform.values import field_key
 from counterform_services.extractor.chunks import chunks, sum_up
 from counterform_services.extractor.descriptions import fingerprint_of
 from counterform_services.extractor.writes import apply_pack
@@ -104,8 +102,7 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
     if item.error:
         raise item.error
     before = slot.metadata or _metadata_of_lost_file(work, item.id, slot)
-    changes = _with_other_spellings(item.changes, before)
-    metadata = changed_within_limit(before, changes)
+    changes, metadata = plan_edit(before, item.changes)
     put = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
     image = slot.image_before(pack)
     if image is None or pack in slot.file_packs():
@@ -121,12 +118,6 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
         f"A different image is stored as {item.id!r}, an id that this file has only from its name. "
         "Give the file an id of its own, or import with `replace` to replace that image.",
     )
-
-
-def _with_other_spellings(changes: Mapping[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:
-    """Also clear a field that a column names in another spelling, as filters would go on seeing."""
-    columns = {field_key(name) for name in changes}
-    return {name: None for name in before if field_key(name) in columns} | dict(changes)
 
 
 def _metadata_of_lost_file(work: Work, id: str, slot: Slot) -> dict[str, Any]:

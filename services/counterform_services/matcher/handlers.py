@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from counterform.api.jobs import Duplicates, SearchResult, Written
+from counterform.api.jobs import Duplicates, SearchResult, WrittenWatch
 from counterform.api.requests import DuplicatesRequest, SearchRequest
 from counterform.filters import Filter, unknown_fields
 from counterform.index import Index
@@ -54,24 +54,27 @@ def duplicates(replicas: Replicas, work: Work) -> Duplicates:
         return Duplicates(groups=groups, **_coverage(index, request.filter))
 
 
-def look_back(replicas: Replicas, work: Work) -> Written:
+def look_back(replicas: Replicas, work: Work) -> WrittenWatch:
     """The second stage of setting a watch: check it against the logos committed before it."""
     store, collection, name = work.store, work.job.collection, work.job.parameters["id"]
     keys = store.catalogue.signals(collection).in_use
     [record] = store.catalogue.records(collection, "watches", [name], keys)
     watch_checks.check_alerted_logos(work, collection, watch=name)
+    result = WrittenWatch(collection=collection, id=name)
     if record.slot.stored:
         watch = watch_checks.StandingSearch(record, keys)
         with replicas.current(collection, keys, work.beat) as index:
             found = index.rank(
                 watch.query, limit=None, min_score=watch.min_score, filter=watch.filter
             )
+            if watch.filter and len(index):
+                result.unknown_fields = unknown_fields(watch.filter, index.fields())
         for start in range(0, len(found), BATCH):
             work.report()
             work.require_memory()
             ids = [match.id for match in found[start : start + BATCH]]
             watch_checks.check_logos(work, collection, ids, watch=name)
-    return Written(collection=collection, id=name)
+    return result
 
 
 def _coverage(index: Index, filter: Filter | None) -> dict[str, Any]:

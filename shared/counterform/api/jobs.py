@@ -22,6 +22,13 @@ class Written(BaseModel):
     id: str
 
 
+class WrittenWatch(Written):
+    unknown_fields: list[UnknownField] = Field(
+        default_factory=list,
+        description="The filter's fields that no logo has yet. A mistyped one raises no alert.",
+    )
+
+
 class ErasedCollection(BaseModel):
     collection: str
 
@@ -90,6 +97,7 @@ AnyResult = (
     | Preview
     | Duplicates
     | Written
+    | WrittenWatch
     | ConfiguredCollection
     | ErasedCollection
 )

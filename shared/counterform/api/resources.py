@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from counterform.api.requests import Event, Role
-from counterform.filters import Filter
+from counterform.filters import Filter, UnknownField
 from counterform.options import Box
 from counterform.results import Explanation
 
@@ -61,6 +61,10 @@ class Logo(StoredImage):
 
 class LogoList(Page):
     logos: list[Logo]
+    unknown_fields: list[UnknownField] = Field(
+        default_factory=list,
+        description="The filter's fields that no logo has, if this one page covers them all.",
+    )
 
 
 class Watch(StoredImage):

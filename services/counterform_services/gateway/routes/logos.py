@@ -7,10 +7,10 @@ from flask import Response
 from counterform.api.jobs import Job, Written
 from counterform.api.requests import AddRequest, EditRequest, LogoListRequest, Waiting
 from counterform.api.resources import Logo, LogoList
-from counterform.filters import predicate
+from counterform.filters import predicate, unknown_fields
 from counterform.options import Options
 from counterform.store.catalogue.packs import Entry
-from counterform.store.catalogue.slots import Slot, Version, changed_within_limit
+from counterform.store.catalogue.slots import Slot, Version, plan_edit
 from counterform_services.gateway import stored_images
 from counterform_services.gateway.paging import page_of_shelf
 from counterform_services.gateway.routing import Call, Routes
@@ -38,9 +38,20 @@ def add_logo(call: Call[AddRequest], collection: str) -> Response:
 @routes.declare(f"GET {_ALL}", "search", LogoListRequest, LogoList)
 def list_logos(call: Call[LogoListRequest], collection: str) -> LogoList:
     """List a collection's logos in order of id."""
-    passes = predicate(call.options.filter or {})
-    found, cursor = page_of_shelf(call, collection, "logos", lambda s: passes(s.metadata))
-    return LogoList(logos=[_record(*logo) for logo in found], next_cursor=cursor)
+    filter, fields = call.options.filter or {}, set[str]()
+    passes = predicate(filter)
+
+    def is_wanted(slot: Slot) -> bool:
+        fields.update(metadata := slot.metadata)
+        return passes(metadata)
+
+    found, cursor = page_of_shelf(call, collection, "logos", is_wanted)
+    has_seen_all = not (call.options.cursor or cursor)
+    return LogoList(
+        logos=[_record(*logo) for logo in found],
+        next_cursor=cursor,
+        unknown_fields=unknown_fields(filter, fields) if has_seen_all else [],
+    )
 
 
 @routes.declare(f"GET {_ONE}", "search", Options, Logo)
@@ -52,9 +63,8 @@ def get_logo(call: Call[Options], collection: str, logo_id: str) -> Logo:
 @routes.declare(f"PATCH {_ONE}", "write", EditRequest, Logo, json_body=True)
 def edit_logo(call: Call[EditRequest], collection: str, logo_id: str) -> Logo:
     """Change some of a logo's metadata. It has taken effect when the answer comes."""
-    changes = call.options.metadata
     logo = get_logo(call, collection, logo_id)
-    kept = changed_within_limit(logo.metadata, changes)
+    changes, kept = plan_edit(logo.metadata, call.options.metadata)
     write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes))
     return logo.model_copy(update={"metadata": kept})
 

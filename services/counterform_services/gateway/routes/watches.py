@@ -2,7 +2,7 @@
 
 from flask import Response
 
-from counterform.api.jobs import Job, Written
+from counterform.api.jobs import Job, Written, WrittenWatch
 from counterform.api.requests import AlertListRequest, DismissRequest, Paging, Waiting, WatchRequest
 from counterform.api.resources import Alert, AlertList, Watch, WatchList
 from counterform.errors import CounterformError
@@ -20,7 +20,7 @@ _ONE = _ALL + "/{name}"
 _ALERTS = "/v1/collections/{collection}/alerts"
 
 
-@routes.submission(f"PUT {_ONE}", "write", WatchRequest, Job[Written], files={"image": True})
+@routes.submission(f"PUT {_ONE}", "write", WatchRequest, Job[WrittenWatch], files={"image": True})
 def put_watch(call: Call[WatchRequest], collection: str, name: str) -> Response:
     """Set a standing search. Each logo that is added later and matches it raises one alert.
 

@@ -17,6 +17,7 @@ import orjson
 from counterform.errors import CounterformError
 from counterform.metadata import check_size
 from counterform.store.catalogue.packs import FILE_SHELVES, Entry, Shelf, sequence_of
+from counterform.values import field_key
 
 _MOST_SPARE_TRACES = 16  # bounds the slot of an id that is rewritten all through a long import
 
@@ -208,10 +209,18 @@ class Slot:
         }
 
 
-def changed_within_limit(metadata: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The outcome of a new edit, or `invalid_option` if it would be too large."""
+def plan_edit(
+    metadata: Mapping[str, Any], changes: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The changes to record for a new edit, and the metadata that they leave.
+
+    A field that `changes` names in another spelling is removed, or filters would go on seeing its
+    old value. Raises `invalid_option` if the outcome is too large.
+    """
+    named = set(map(field_key, changes))
+    changes = {name: None for name in metadata if field_key(name) in named} | dict(changes)
     try:
-        return check_size(_changed(metadata, changes))
+        return changes, check_size(_changed(metadata, changes))
     except ValueError as error:
         detail = f"metadata: with the fields that are stored, it {error}"
         raise CounterformError("invalid_option", detail) from None
