@@ -17,9 +17,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, BinaryIO
 
+from pydantic import Field
+
 from counterform.errors import CounterformError
 from counterform.files.code_pages import UNKNOWN_ENCODING, decode_names
-from counterform.files.ids import default_id
+from counterform.files.ids import default_id, word_mark_id
 from counterform.files.members import BUFFER_BYTES, Archive, Member
 from counterform.files.pairing import Pair, pair_up
 from counterform.files.raw_archive import RawArchive
@@ -38,14 +40,21 @@ _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
 
 @dataclass(slots=True)
 class Item:
-    """One logo to add, or with `error`, one failure to report."""
+    """One logo to add, or with `error`, one failure to report.
 
-    file: str
+    With neither `data` nor `error` it is a word mark, or a change to a stored logo that keeps its
+    image.
+    """
+
+    file: str  # "" for a row that names none
     id: str
     page: int | None = None
+    # The mark's words. None if the CSV has no `text` column or the file has no row, and "" for an
+    # empty cell, which leaves them to be read from the image.
+    text: str | None = None
     # The metadata fields that the CSV sets, with None for one that it clears. Others are kept.
     changes: dict[str, Any] = field(default_factory=dict)
-    id_is_explicit: bool = False  # the id is from a CSV's `id` cell, not from the file's name
+    id_is_explicit: bool = False  # the id is from a CSV's `id` cell, not from a file's name or text
     data: bytes = b""
     error: CounterformError | None = None
 
@@ -54,6 +63,7 @@ class _ItemFields(ImageOptions):
     """Holds an item to the limits that a single upload has."""
 
     id: LogoId
+    text: str | None = Field(max_length=1000)
     metadata: Metadata
 
 
@@ -64,7 +74,7 @@ class Plan:
         self.total = len(pairs)
         self._archive = archive
         self._pairs = pairs
-        counts = Counter(_id_of(pair) for pair in pairs if pair.member)
+        counts = Counter(_id_of(pair) for pair in pairs if pair.member or not pair.error())
         self._shared_ids = {id: count for id, count in counts.items() if count > 1}
 
     def items(self, start: int = 0) -> Iterator[Item]:
@@ -101,9 +111,15 @@ class Plan:
                 "added. Give each an id of its own.",
             )
         else:
+            item.text = row.text if row else None
             item.changes = row.sheet.changes(row) if row else {}
             values = {name: value for name, value in item.changes.items() if value is not None}
-            fields = {"id": item.id, "page": row and row.page, "metadata": values}
+            fields = {
+                "id": item.id,
+                "page": row and row.page,
+                "text": item.text,
+                "metadata": values,
+            }
             try:
                 item.page = parse_options(_ItemFields, fields).page
             except CounterformError as error:
@@ -123,12 +139,16 @@ def plan_import(archive: BinaryIO, sheet: bytes | None, on_progress: Callable[[]
     """
     opened = _open_archive(archive, on_progress)
     members = opened.files()
-    if all(map(is_sheet, members)):
-        raise CounterformError("invalid_archive", "The archive holds no files to add.")
     sheets = read_packed_sheets(opened, members) if sheet is None else [Sheet(sheet)]
     files = [member for member in members if not is_sheet(member)]
     decode_names(files, sheets, on_progress)
-    return Plan(opened, pair_up(files, sheets, on_progress))
+    pairs = pair_up(files, sheets, on_progress)
+    if not files and not any(pair.row and pair.row.needs_no_file for pair in pairs):
+        cause = " Without files, a CSV needs a column named text, with each mark's words."
+        raise CounterformError(
+            "invalid_archive", "The archive holds no files to add." + (cause if sheets else "")
+        )
+    return Plan(opened, pairs)
 
 
 def _open_archive(file: BinaryIO, on_progress: Callable[[], None]) -> Archive:
@@ -152,4 +172,7 @@ def _open_archive(file: BinaryIO, on_progress: Callable[[], None]) -> Archive:
 
 
 def _id_of(pair: Pair) -> str:
-    return (pair.row and pair.row.id) or default_id(pair.file)
+    row = pair.row
+    if row and row.id:
+        return row.id
+    return word_mark_id(row.text) if row and row.text and not pair.file else default_id(pair.file)

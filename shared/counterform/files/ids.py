@@ -1,4 +1,4 @@
-"""Normalises file paths, and derives a logo's default id from one.
+"""Normalises file paths, and derives a logo's default id from its path or its words.
 
 A file gets the same id whether it comes from a folder or from an archive made on any system.
 """
@@ -42,6 +42,11 @@ def bytes_unless_utf8(name: str) -> bytes:
 def default_id(path: str) -> str:
     """The id of the file at `path` below its folder or archive: `eu/a.png` is `eu:a.png`."""
     return clean_path(path).replace("/", ":")
+
+
+def word_mark_id(text: str) -> str:
+    """The id of a word mark that is given none: its words on one line, with `:` for `/`."""
+    return unicodedata.normalize("NFC", " ".join(text.split())).replace("/", ":")
 
 
 def is_clutter(path: str) -> bool:

@@ -3,19 +3,19 @@
 People write a path from wherever their CSV lay: from the folder of images, from above it, or from
 the root of their disk. A row is paired when only one file can be meant. When a row is left
 without a file, the files that it may have meant are held back, since they would otherwise be
-added under the wrong id and without their metadata.
+added under the wrong id and without their metadata. A word mark's row needs no file.
 """
 
 import re
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from counterform.errors import CounterformError
-from counterform.files.ids import clean_path
+from counterform.files.ids import clean_path, default_id
 from counterform.files.members import Member
 from counterform.files.sheets import Sheet, SheetRow
 from counterform.files.tables import csv_error
@@ -54,8 +54,10 @@ class Pair(NamedTuple):
                 f"names {cause}. The file is held back in case a row was meant for it. Correct "
                 "or remove the rows that name no file of the archive.",
             )
-        if self.row and not self.member:
+        if self.row and not (self.member or self.row.needs_no_file):
             cause = "a file that is not in the archive" if self.row.file else "no file"
+            if self.row.text == "" and not self.row.file:
+                cause += " and has no text"
             return CounterformError("missing_file", f"{self.row.where} names {cause}.")
         return None
 
@@ -101,6 +103,7 @@ class _Pairing:
     def add_sheet(self, sheet: Sheet, files: Sequence[Member]) -> None:
         finder = _FileFinder(files, sheet, self._on_progress)
         unmatched, any_paired = [], False
+        without_files: dict[tuple[str | None, ...], SheetRow] = {}  # a mere repeat is dropped
         for row in sheet.rows(self._on_progress):
             self._row_count += 1
             if self._row_count > MAX_ROWS:
@@ -108,13 +111,21 @@ class _Pairing:
                 raise CounterformError("invalid_csv", detail)
             if self._pair(row, finder):
                 any_paired = True
+            elif row.needs_no_file:
+                without_files.setdefault(row.meaning, row)
             else:
                 unmatched.append(row)
         if not any_paired and (outer := finder.outer_folder(unmatched)):
             unmatched = [row for row in unmatched if not self._pair(row, finder, outer)]
             any_paired = True
-        self.unmatched += unmatched
-        self._hold_back(files, [row for row in unmatched if row.says_something], any_paired)
+        self.unmatched += [*without_files.values(), *unmatched]
+        doubtful = [row for row in unmatched if row.says_something]
+        self._hold_back(files, doubtful, by_name_only=any_paired or not sheet.has_file_column)
+        if sheet.has_file_column:  # a row whose id is a file's name may have lost its `file` cell
+            named = [row for row in without_files.values() if row.id]
+            self._hold_back(files, named, by_name_only=True)
+        elif files:
+            _refuse_file_names(files, without_files.values())
 
     def pairs_of(self, file: Member) -> Iterator[Pair]:
         path = file.full_path
@@ -143,18 +154,28 @@ class _Pairing:
             self._further_rows.setdefault(path, {}).setdefault(row.meaning, row)
         return True
 
-    def _hold_back(self, files: Sequence[Member], rows: list[SheetRow], any_paired: bool) -> None:
+    def _hold_back(self, files: Sequence[Member], rows: list[SheetRow], by_name_only: bool) -> None:
         """Note the files that the unmatched `rows` may mean.
 
-        Those are the files of the same name in any folder and with any extension. If no row of
-        the CSV was paired, its way of naming files is not understood, and they may mean any.
+        Those are the files of the same name in any folder and with any extension. But if no row
+        of the CSV was paired, its way of naming files is not understood, and they may mean any.
         """
         if not rows:
             return
         by_stem = {_stem(row.file or row.id or ""): row for row in reversed(rows)}
         for file in files:
-            if row := by_stem.get(_stem(file.path), None if any_paired else rows[0]):
+            if row := by_stem.get(_stem(file.path), None if by_name_only else rows[0]):
                 self._rows_that_may_mean.setdefault(file.full_path, row)
+
+
+def _refuse_file_names(files: Sequence[Member], word_marks: Iterable[SheetRow]) -> None:
+    """Raise if a CSV that seems to list word marks has a column of files under an unknown name."""
+    names = {_name(file.path) for file in files if "." in _name(file.path)}
+    for row in word_marks:
+        for column, cell in row.sheet.filled_cells(row).items():
+            if _name(cell) in names:
+                cause = f"has the file {cell[:200]!r} in the column {column!r}. Rename it to file."
+                raise csv_error(row.line, cause)
 
 
 class _FileFinder:
@@ -173,6 +194,8 @@ class _FileFinder:
             known = self._by_path.setdefault(file.path, file)
             if known and known.folder != file.folder:
                 self._by_path[file.path] = None
+        # In a CSV without a `file` column, a row means the file that has its id by default.
+        self._by_id = {} if sheet.has_file_column else {default_id(f.path): f for f in files}
         # For each ending that paths share, those paths by the step before it. Filled on demand.
         self._branches: dict[tuple[str, ...], dict[str, list[Member]]] = {}
 
@@ -181,6 +204,8 @@ class _FileFinder:
 
         Raises `invalid_csv` if several files fit equally well.
         """
+        if not row.file:
+            return self._by_id.get(row.id or "")
         steps = _steps(row.file)
         if steps[: len(outer)] != list(outer):
             return None
@@ -260,7 +285,7 @@ class _FileFinder:
 
 def _top_folder(files: Sequence[Member]) -> str:
     """The folder, with its `/`, that holds every file, or ''."""
-    top = files[0].path.partition("/")[0] + "/"
+    top = files[0].path.partition("/")[0] + "/" if files else ""
     return top if all(file.path.startswith(top) for file in files) else ""
 
 
@@ -275,7 +300,12 @@ def _folded(path: str) -> str:
     return unicodedata.normalize("NFKC", path).casefold().translate(_PLAIN_PUNCTUATION)
 
 
+def _name(path: str) -> str:
+    """A file's name without its folder, `_folded`."""
+    return _folded(clean_path(path)).rpartition("/")[2]
+
+
 def _stem(path: str) -> str:
     """The letters and digits of a file's name, without its folder or extension."""
-    name = _folded(clean_path(path)).rpartition("/")[2]
+    name = _name(path)
     return re.sub(r"[\W_]+", "", name.rpartition(".")[0] or name)

@@ -1,4 +1,4 @@
-"""An import's CSV, or sheet, whose rows give files their ids, pages and metadata."""
+"""An import's CSV, or sheet, whose rows give logos their ids, pages, words and metadata."""
 
 import re
 import unicodedata
@@ -26,6 +26,7 @@ _SYNONYMS = {
     ),
     "id": ("logo id",),
     "page": (),
+    "text": (),
 }
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")  # how Excel saves one of 12 digits or more
 
@@ -36,6 +37,7 @@ class SheetRow(NamedTuple):
     file: str
     id: str | None
     page: str | None
+    text: str | None  # the mark's words: None if the CSV has no such column, "" for an empty cell
     # The filled metadata cells as JSON, [[column number, text], ...]. A million dictionaries
     # would take a gigabyte.
     cells: str
@@ -43,12 +45,17 @@ class SheetRow(NamedTuple):
     @property
     def meaning(self) -> tuple[str | None, ...]:
         """All that the row says about its file, for telling whether two rows say the same."""
-        return self.id, self.page, self.cells
+        return self.id, self.page, self.text, self.cells
 
     @property
     def says_something(self) -> bool:
         """Whether the row does more than name a file."""
-        return self.meaning != (None, None, "[]")
+        return bool(self.id or self.page or self.text or self.cells != "[]")
+
+    @property
+    def needs_no_file(self) -> bool:
+        """Whether it is a word mark, or else a change to a stored logo that keeps its image."""
+        return self.text is not None and bool(self.text or self.id) and not (self.file or self.page)
 
     @property
     def where(self) -> str:
@@ -62,13 +69,14 @@ class Sheet:
     def __init__(self, data: bytes, member: Member | None = None) -> None:
         self.member = member
         with self.named_in_errors():
-            table = self._table = read_table(data, ["file"], _SYNONYMS)
+            table = self._table = read_table(data, [("file", "text")], _SYNONYMS)
             names = [name for name in table.columns if name not in _SYNONYMS]
             self._numbers = {name: number for number, name in enumerate(names)}
             self._columns = [Column(name) for name in names]
             if len({column.name for column in self._columns}) < len(names):
                 raise csv_error(table.header_line, "has two columns of one name. Rename one.")
         self.width = len(table.columns)
+        self.has_file_column = "file" in table.columns
         # Spreadsheets pad rows with columns that have neither a name nor a value: not fields.
         self._padding = {
             self._numbers[name]
@@ -102,8 +110,10 @@ class Sheet:
         Read it once, to its end, before calling `changes`: how a cell is read, such as whether
         its day or its month comes first, depends on the whole column.
         """
+        no_text = "" if "text" in self._table.columns else None
         for line, cells in self._table.rows(on_progress):
             file, id, page = cells.pop("file", ""), cells.pop("id", None), cells.pop("page", None)
+            text = _as_typed(cells.pop("text", "")) or no_text
             if id and _ROUNDED_NUMBER.fullmatch(id):
                 raise csv_error(
                     line,
@@ -118,10 +128,14 @@ class Sheet:
                 self._padding.discard(number)
                 filled.append((number, cell))
             yield SheetRow(
-                self, line, file, id and _as_typed(id), page, orjson.dumps(filled).decode()
+                self, line, file, id and _as_typed(id), page, text, orjson.dumps(filled).decode()
             )
         for column in self._columns:
             column.settle()
+
+    def filled_cells(self, row: SheetRow) -> dict[str, str]:
+        """The row's metadata as it is written, by field."""
+        return {self._columns[number].name: cell for number, cell in orjson.loads(row.cells)}
 
     def changes(self, row: SheetRow) -> dict[str, Any]:
         """The row's value for each of the CSV's metadata fields, and None for an empty cell."""

@@ -8,8 +8,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from counterform.errors import CounterformError
@@ -62,12 +62,15 @@ class Table(NamedTuple):
 
 
 def read_table(
-    data: bytes, required: Collection[str], synonyms: Mapping[str, Sequence[str]] | None = None
+    data: bytes,
+    required: Sequence[str | tuple[str, ...]],
+    synonyms: Mapping[str, Sequence[str]] | None = None,
 ) -> Table:
     """Find the header that has the `required` columns, or raise `invalid_csv`.
 
-    Columns are named in lower case with `_` for spaces. `synonyms` gives other names for a
-    column, best first, which are used if the header lacks the name itself.
+    Of a tuple in `required`, any one column will do. Columns are named in lower case with `_` for
+    spaces. `synonyms` gives other names for a column, best first, which are used if the header
+    lacks the name itself.
     """
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # xlsx and ods; xls
         raise CounterformError(
@@ -76,13 +79,14 @@ def read_table(
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
         raise CounterformError("invalid_csv", f"The CSV has over {MAX_LINES:,} lines. Split it.")
     declared = _SEPARATOR_LINE.match(data)
-    known = dict.fromkeys(required, ()) | dict(synonyms or {})
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    known = dict.fromkeys(chain(*choices), ()) | dict(synonyms or {})
     candidates, refusals = [], []
     for separator in declared[1].decode() if declared else _SEPARATORS:
         try:
             for line, cells in islice(_records(data, separator), _HEADER_WITHIN_ROWS):
                 columns = _name_columns(cells[:MAX_COLUMNS], known)
-                if not set(required) <= set(columns):
+                if not _has_one_of_each(columns, choices):
                     continue
                 if any(cells[MAX_COLUMNS:]):
                     raise csv_error(line, f"has over {MAX_COLUMNS:,} columns. Remove some.")
@@ -92,14 +96,15 @@ def read_table(
     if not candidates and refusals:
         raise refusals[0]
     if not candidates:
+        wanted = " and one named ".join(" or ".join(names) for names in choices)
         raise CounterformError(
             "invalid_csv",
-            f"The CSV has no header with a column named {' and one named '.join(required)}. "
+            f"The CSV has no header with a column named {wanted}. "
             "Add one, and save the file as CSV UTF-8.",
         )
     table, *others = sorted(candidates, key=lambda candidate: candidate.header_line)
     for other in others:
-        if _is_title(table.header, other.header, required):
+        if _is_title(table.header, other.header, choices):
             table = other
     seen = set()
     for name in table.columns:
@@ -154,7 +159,11 @@ def _records(
                 raise csv_error(line, f"cannot be read ({error}). Check its quotes.") from error
 
 
-def _is_title(upper: list[str], lower: list[str], required: Collection[str]) -> bool:
+def _has_one_of_each(columns: list[str], choices: Sequence[Sequence[str]]) -> bool:
+    return all(any(name in columns for name in names) for names in choices)
+
+
+def _is_title(upper: list[str], lower: list[str], choices: Sequence[Sequence[str]]) -> bool:
     """Of two rows that could each be the header, tell whether `upper` is only a title.
 
     "Logo" alone on a line is a title above `file,owner`. But below `path,type`, the row `a,logo`
@@ -164,7 +173,7 @@ def _is_title(upper: list[str], lower: list[str], required: Collection[str]) -> 
         max((number for number, cell in enumerate(row, 1) if cell), default=0)
         for row in (upper, lower)
     )
-    exact = set(required) <= set(map(_column_name, lower))
+    exact = _has_one_of_each([_column_name(cell) for cell in lower], choices)
     return upper_width < lower_width and (upper_width == 1 or exact)
 
 
