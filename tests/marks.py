@@ -5,7 +5,7 @@ import random
 import zipfile
 from functools import cache
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 
 @cache
@@ -23,6 +23,14 @@ def mark(seed, side=128):
             corners, turn = chance.randint(3, 5), chance.randint(0, 359)
             draw.regular_polygon((x, y, radius), corners, turn, colour)
     return encoded(image.resize((side, side), Image.Resampling.LANCZOS))
+
+
+@cache
+def lettered(text):
+    """A PNG of one line of text."""
+    image = Image.new("L", (60 * len(text) + 40, 120), "white")
+    ImageDraw.Draw(image).text((20, 20), text, "black", ImageFont.load_default(64), stroke_width=1)
+    return encoded(image)
 
 
 def encoded(image, format="PNG"):
