@@ -95,10 +95,30 @@ def test_logos_and_collections(run, collection):
     assert Path("copy.png").read_bytes() == mark(1)
     run("logos", "erase", "1.png", "2.png")
     assert "Pass --yes" in run("collections", "erase", collection, code=2).stderr
-    assert {"name": collection, "count": 2} in run("collections", "--json")
+    assert {each["name"]: each["count"] for each in run("collections", "--json")}[collection] == 2
     assert collection in run("status").stdout
     run("collections", "erase", collection, "--yes")
     assert collection not in run("collections").stdout
+
+
+def test_a_collection_is_created_with_its_signals(run, collection, stack):
+    created = run("collections", "set", collection, "--signals", "shape")
+    assert created.stdout == f"{collection} has the signals shape.\n"
+    assert [collection, "0", "shape"] in map(str.split, run("collections").stdout.splitlines())
+    assert "no signal" in run("collections", "set", collection, "--signals", "x", code=1).stderr
+    run("add", "logos/1.png")
+    [found] = run("search", "logos/1.png", "--signals", "shape", "--json")
+    assert found["matches"][0]["scores"] == {"shape": found["matches"][0]["score"]}
+    assert stack.store.jobs.get(found["job_id"]).parameters["signals"] == ["shape"]
+
+
+def test_an_ended_job_is_not_canceled_but_can_be_deleted(run):
+    run("add", "logos/1.png")
+    id = run("search", "logos/1.png", "--json")[0]["job_id"]
+    assert "has already succeeded. (not_cancelable)" in run("jobs", "cancel", id, code=1).stderr
+    assert run("jobs", "get", id, "--json")[0]["result"]["matches"]
+    run("jobs", "delete", id)
+    assert "(job_not_found)" in run("jobs", "get", id, code=1).stderr
 
 
 def test_watches_alerts_and_duplicates(run):

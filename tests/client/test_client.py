@@ -12,6 +12,7 @@ from PIL import Image
 from counterform import Client, CounterformError
 from counterform.api.resources import LogoList
 from counterform.client import paging
+from counterform.client.spelling import CHUNK_BYTES, Body
 from counterform.client.transport import Transport
 from counterform_services.gateway.routes import ROUTES
 from tests.marks import encoded, mark, zipped
@@ -197,7 +198,42 @@ def test_jobs_are_polled_in_any_number(client):
     found = client.jobs.get_many([*unknown, job.id])
     assert (ids(found.jobs), found.missing) == ([job.id], unknown)
     assert client.jobs.get(job.id).result == job.result
+
+
+def test_a_cancel_that_comes_too_late_says_so_and_leaves_the_result(client, monkeypatch):
+    job = client.jobs.wait(client.submit.segment(mark(1)))
     assert code_of(client.jobs.cancel, job.id) == "not_cancelable"
+    assert client.jobs.get(job.id).result == job.result
+
+    # It ends between the look at its status and the request to cancel it.
+    monkeypatch.setattr(client.jobs, "get", lambda _: job.model_copy(update={"status": "running"}))
+    assert code_of(client.jobs.cancel, job.id) == "not_cancelable"
+
+
+def test_ended_jobs_are_deleted(client, collection):
+    for job in (client.submit.add(collection, "a", mark(1)), client.submit.segment(mark(1))):
+        client.jobs.delete(client.jobs.wait(job).id)
+        assert code_of(client.jobs.get, job.id) == "job_not_found"
+    assert client.logos.get(collection, "a")
+
+
+def test_a_collection_is_created_and_searched_with_its_signals(client, collection):
+    assert client.collections.set(collection, signals=("shape",)).signals == ["shape"]
+    assert client.collections.set(collection, on_poll=print).signals == ["shape"]
+    created = client.collections.get(collection)
+    assert (created.count, created.signals, created.backfill) == (0, ["shape"], None)
+    client.add(collection, "a", mark(1))
+    for signals in (["shape", "shape"], {"shape"}, "shape"):
+        [match] = client.search(collection, mark(1), signals=signals)
+        assert match.scores == {"shape": match.score}
+    assert code_of(client.search, collection, mark(1), signals=[]) == "invalid_option"
+
+
+def test_no_write_to_the_socket_is_too_large_for_a_slow_link():
+    large = bytes(range(256)) * 4000
+    pieces = list(Body("text/csv", lambda: [b"a", b"", large]).open())
+    assert b"".join(pieces) == b"a" + large
+    assert max(map(len, pieces)) == CHUNK_BYTES
 
 
 def test_keys_are_created_and_revoked(client, stack, collection):

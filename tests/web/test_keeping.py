@@ -34,7 +34,7 @@ def test_an_import_is_followed_across_a_reload(sign_in):
 
 
 def test_adding_replaces_a_logo_only_when_asked(sign_in, api, collection):
-    api.add(collection, "logo.png", mark(1), metadata={"owner": "Acme"})
+    api.add(collection, "logo.png", mark(1), metadata={"owner": "Acme", "Filed": "2024-05-06"})
     stored = f"{logo_path(collection, 'logo.png')}/image"
     page = sign_in("Add")
     files = [file("logo.png", mark(2)), file("new.png", mark(3))]

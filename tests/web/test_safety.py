@@ -33,7 +33,9 @@ def test_the_form_refuses_a_wrong_key_and_offers_what_a_key_may_do(page, stack, 
     page.get_by_label("API key").fill(key["key"])
     page.keyboard.press("Enter")
     views = page.get_by_role("navigation").get_by_role("link")
-    expect(views).to_have_text(["Search", "Logos", "Watches", "Alerts", "Duplicates", "API"])
+    expect(views).to_have_text(
+        ["Search", "Logos", "Watches", "Alerts", "Duplicates", "Signals", "API"]
+    )
 
     api.request("DELETE", f"/v1/keys/{key['id']}")
     page.reload()
@@ -84,7 +86,7 @@ def test_markup_stays_text_in_the_page_and_the_report(sign_in, api, collection, 
     report = download(page, "Report", tmp_path)
     page.context.set_offline(True)
     page.goto(report.as_uri())
-    assert_text(page.locator("body"), *texts, FORMULA_ID, collection, "2 matches", "parts")
+    assert_text(page.locator("body"), *texts, FORMULA_ID, collection, "2 matches", "combined")
     expect(page.get_by_role("img", name="Query")).to_have_count(3)
     expect(page.locator("article .region")).to_have_count(4)
     expect(page.locator("image[href^='data:image/png']")).to_have_count(3)

@@ -143,7 +143,7 @@ def test_search_onward_from_a_result_or_a_component_and_back(sign_in, api, colle
     page.go_back()
     page.go_back()
     expect(names(page).first).to_have_text("mark 1")
-    expect(page.get_by_label("Method", exact=True)).to_have_value("parts")
+    expect(page.get_by_label("Method", exact=True)).to_have_value("combined")
 
 
 def test_a_document_asks_for_its_page(sign_in):
@@ -191,7 +191,7 @@ def test_every_view_fits_a_phone(page, sign_in):
     page.locator(".results button.card").first.click()
     expect(page.get_by_role("img", name="Match")).to_be_in_viewport(ratio=1)
     button(page, "Close").click()
-    for view in ("Logos", "Add", "Watches", "Alerts", "Duplicates", "API"):
+    for view in ("Logos", "Add", "Watches", "Alerts", "Duplicates", "Signals", "API"):
         go_to(page, view)
         expect(page).to_have_title(re.compile(view))
         assert_fits()

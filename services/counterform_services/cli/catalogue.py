@@ -11,10 +11,12 @@ import click
 from counterform.api.resources import Collection, Logo
 from counterform_services.cli import output, parameters
 from counterform_services.cli.connection import connect
+from counterform_services.cli.progress import Bar
 
 COLLECTION_COLUMNS: output.Columns[Collection] = {
     "collection": lambda collection: collection.name,
     "logos": lambda collection: f"{collection.count:,}",
+    "signals": lambda collection: _signals(collection),
 }
 _LOGO_COLUMNS: output.Columns[Logo] = {
     "id": lambda logo: logo.id,
@@ -26,7 +28,7 @@ _LOGO_COLUMNS: output.Columns[Logo] = {
 
 @click.group(cls=parameters.Listing)
 def collections() -> None:
-    """List and erase collections."""
+    """List, create, change and erase collections."""
 
 
 @collections.command("list")
@@ -40,8 +42,33 @@ def list_collections(as_json: bool) -> None:
 @click.argument("name")
 @parameters.as_json
 def get_collection(name: str, as_json: bool) -> None:
-    """Count a collection's logos."""
+    """Show a collection's count and signals."""
     output.print_record(connect().collections.get(name), as_json)
+
+
+@collections.command("set")
+@click.argument("name")
+@parameters.signals("All the signals that it is to have.")
+@parameters.as_json
+def set_collection(name: str, signals: str | None, as_json: bool) -> None:
+    """Create a collection, or change its signals.
+
+    A new signal is added to every logo while searches and writes go on. Ctrl-C leaves that
+    running; to take it back, set the earlier signals again.
+    """
+    client = connect()
+    job = client.submit.set_collection(name, signals=signals)
+    output.note(f"Job {job.id} was accepted.")
+    with Bar("Describing", "logos") as bar:
+        result = client.jobs.result(job, bar.follow)
+    if as_json:
+        output.print_json(result)
+    else:
+        output.say(f"{name} has the signals {', '.join(result.signals)}.")
+    if result.failed:
+        logos = output.counted(result.failed, "logo")
+        output.note(f"{logos} could not be described: see `counterform jobs failures {job.id}`.")
+        sys.exit(output.PARTLY_FAILED)
 
 
 @collections.command("erase")
@@ -57,6 +84,15 @@ def erase_collection(name: str, yes: bool) -> None:
         click.confirm(f"Erase {name!r} and its {logos} for good?", abort=True, err=True)
     client.collections.erase(name)
     output.note(f"Erased {name} and its {logos}.")
+
+
+def _signals(collection: Collection) -> str:
+    """The signals in use, and how far any change to them has come."""
+    in_use = ",".join(collection.signals)
+    if not (backfill := collection.backfill):
+        return in_use
+    progress = f"{backfill.progress.done}/{backfill.progress.total or '?'}"
+    return f"{in_use} (changing to {','.join(backfill.signals)}: {progress})"
 
 
 @click.group(cls=parameters.Listing)

@@ -30,6 +30,7 @@ def compare(image: Path, other: Path, as_json: bool, **options: Any) -> None:
     why = comparison.explanation
     rows: dict[str, object] = {
         "score": comparison.score,
+        **{name: read(comparison) for name, read in output.score_columns([comparison]).items()},
         "distance": comparison.distance,
         "why": why.summary,
         "in image": ",".join(map(str, why.query_region)),

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from counterform.api.jobs import BatchResult, Failure, Filtered, Job
+from counterform.api.jobs import BatchResult, ConfiguredCollection, Failure, Filtered, Job
 from counterform_services.cli import output, parameters
 from counterform_services.cli.connection import connect
 from counterform_services.cli.progress import Bar
@@ -29,7 +29,7 @@ _FAILURE_COLUMNS: output.Columns[Failure] = {
 
 @click.group()
 def jobs() -> None:
-    """Show, wait for and cancel jobs."""
+    """Show, wait for, cancel and delete jobs."""
 
 
 @jobs.command()
@@ -63,15 +63,25 @@ def wait(id: str, as_json: bool) -> None:
 @click.argument("id", metavar="JOB")
 @parameters.as_json
 def cancel(id: str, as_json: bool) -> None:
-    """Cancel a job. An import keeps what it has added."""
+    """Cancel a job that has not ended. An import keeps what it has added."""
     _print(connect().jobs.cancel(id), as_json)
+
+
+@jobs.command()
+@click.argument("ids", metavar="JOB...", nargs=-1, required=True)
+def delete(ids: Sequence[str]) -> None:
+    """Delete jobs with their results. One that has not ended is canceled first."""
+    client = connect()
+    for id in ids:
+        client.jobs.delete(id)
+        output.note(f"Deleted job {id}.")
 
 
 @jobs.command()
 @click.argument("id", metavar="JOB")
 @parameters.as_json
 def failures(id: str, as_json: bool) -> None:
-    """List the files that an import could not add."""
+    """List the files that an import or a change of signals could not read."""
     output.print_list(connect().jobs.failures(id), _FAILURE_COLUMNS, as_json)
 
 
@@ -87,6 +97,8 @@ def _outcome(job: Job[Any]) -> str | None:
         added = f"{result.added:,} added"
         added += f" ({result.replaced:,} replaced)" if result.replaced else ""
         return f"{added}, {result.unchanged:,} unchanged, {result.failed:,} failed"
+    if isinstance(result, ConfiguredCollection):
+        return f"{','.join(result.signals)}; {result.failed:,} failed"
     if isinstance(result, Filtered):
         return " ".join(output.coverage_notes(result.searched, result.unknown_fields))
     return job.error.detail if job.error else None

@@ -7,13 +7,16 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import click
 from pydantic import BaseModel
 
+from counterform.api.resources import Alert
 from counterform.filters import UnknownField
+from counterform.results import Comparison
 from counterform.terminal import printable
 
 FAILED = 1
@@ -43,6 +46,16 @@ def coverage_notes(searched: int | None, unknown_fields: Iterable[UnknownField])
     """What to say beside a result, so that a filter that left little to search is noticed."""
     count = [] if searched is None else [f"Searched {counted(searched, 'logo')}."]
     return [*count, *map(str, unknown_fields)]
+
+
+def score_columns(items: Iterable[Comparison | Alert]) -> Columns[Any]:
+    """A column for each signal's score, unless one signal alone gave all the scores."""
+    names = dict.fromkeys(name for item in items for name in item.scores)
+    return {name: partial(_score_by, name) for name in names if len(names) > 1}
+
+
+def _score_by(signal: str, item: Comparison | Alert) -> float | str:
+    return "-" if (score := item.scores.get(signal)) is None else score
 
 
 def exit_for(failed: int, total: int) -> None:

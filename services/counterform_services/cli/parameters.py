@@ -10,6 +10,7 @@ import click
 from counterform.metadata import unique_keys
 from counterform.options import DEFAULT_METHOD, METHOD_NAMES
 from counterform.settings import DEFAULT_PORT, PREFIX, ClientSettings, load
+from counterform.signals import registry
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -59,6 +60,12 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
+def signals(help: str) -> Callable[[Command], Command]:
+    """The option --signals. The server checks the names, since it may be of another release."""
+    names = ",".join(registry.names())
+    return click.option("--signals", metavar="NAME,...", help=f"{help} Among {names}.")
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 collection = click.option(
     "-c",
@@ -101,6 +108,7 @@ method = _together(
 )
 matching = _together(
     method,
+    signals("Let `combined` use only these signals."),
     click.option(
         "--component", type=int, help="Use this component alone, as `segment` numbers it."
     ),

@@ -93,6 +93,7 @@ def print_matches(matches: Sequence[Match]) -> None:
     columns: dict[str, Any] = {
         "rank": lambda match: match.rank,
         "score": lambda match: match.score,
+        **output.score_columns(matches),
         "id": lambda match: match.id,
         "why": lambda match: match.explanation.summary,
     }

@@ -25,6 +25,7 @@ _ALERT_COLUMNS: output.Columns[Alert] = {
     "score": lambda alert: alert.score,
     "watch": lambda alert: alert.watch,
     "logo": lambda alert: alert.logo_id,
+    "why": lambda alert: alert.explanation.summary,
 }
 
 

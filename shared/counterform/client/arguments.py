@@ -8,6 +8,7 @@ from counterform.options import MethodName
 
 FilePath = str | PathLike[str]
 File = FilePath | bytes
+SignalNames = Sequence[str] | str  # a string holds them divided by commas
 
 
 class ImageArguments(TypedDict, total=False):
@@ -21,6 +22,7 @@ class AddArguments(ImageArguments, total=False):
 
 class MatchArguments(ImageArguments, total=False):
     method: MethodName | None
+    signals: SignalNames | None
     component: int | None
     weights: Mapping[str, float] | Sequence[float] | None
 

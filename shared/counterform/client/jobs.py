@@ -1,4 +1,4 @@
-"""Polling, waiting for and canceling jobs."""
+"""Polling, waiting for, canceling and deleting jobs."""
 
 import math
 import time
@@ -71,11 +71,23 @@ class Jobs:
         return job.result
 
     def cancel(self, id: str) -> Job[AnyResult]:
-        """An import keeps what it has added; any other write must not have started."""
-        return self._transport.fetch(Job[AnyResult], "DELETE", path_of("jobs/{}", id))
+        """Cancel a job, or raise `not_cancelable` if it has succeeded or failed already.
+
+        An import keeps what it has added; any other write must not have started.
+        """
+        job = self.get(id)
+        if not job.ended:  # the same request would delete an ended search, with its result
+            job = self._transport.fetch(Job[AnyResult], "DELETE", path_of("jobs/{}", id))
+        if job.status != "canceled":
+            raise CounterformError("not_cancelable", f"Job {id} has already {job.status}.")
+        return job
+
+    def delete(self, id: str) -> None:
+        """Delete a job with its result. One that has not ended is canceled first."""
+        self._transport.send("DELETE", path_of("jobs/{}", id), options={"forget": True})
 
     def failures(self, id: str) -> Iterator[Failure]:
-        """Every file that an import or a rebuild could not add."""
+        """Every file that an import, a change of signals or a rebuild could not read."""
         for page in pages(self._transport, FailureList, path_of("jobs/{}/failures", id)):
             yield from page.failures
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
+from counterform.api.jobs import ConfiguredCollection
 from counterform.api.resources import (
     Alert,
     AlertList,
@@ -14,8 +15,8 @@ from counterform.api.resources import (
     Watch,
     WatchList,
 )
-from counterform.client.arguments import File, WatchArguments
-from counterform.client.jobs import Jobs
+from counterform.client.arguments import File, SignalNames, WatchArguments
+from counterform.client.jobs import Jobs, OnPoll
 from counterform.client.paging import pages
 from counterform.client.spelling import json_body, path_of
 from counterform.client.submissions import LOGO, WATCH, Submissions
@@ -30,6 +31,17 @@ class _Records:
 
 
 class Collections(_Records):
+    def set(
+        self, collection: str, *, signals: SignalNames | None = None, on_poll: OnPoll | None = None
+    ) -> ConfiguredCollection:
+        """Create a collection or change its signals, and wait until its searches use them.
+
+        Without `signals`, a new collection gets the service's default ones, and any other keeps
+        its own. A new signal is added to every stored logo, which `on_poll` can follow.
+        """
+        submit = Submissions(self._transport, hold_seconds=0) if on_poll else self._submit
+        return self._jobs.result(submit.set_collection(collection, signals=signals), on_poll)
+
     def list(self) -> list[Collection]:
         return self._transport.fetch(CollectionList, "GET", path_of("collections")).collections
 

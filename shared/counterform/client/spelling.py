@@ -14,6 +14,7 @@ Stream = Callable[[], Iterable[bytes]]  # gives the same bytes anew for each try
 
 # Each write must end within the connection's timeout, on a slow link too.
 CHUNK_BYTES = 2**18
+_COMMA_LISTS = frozenset({"crop", "signals"})  # other options that are not text are JSON
 
 
 class Body(NamedTuple):
@@ -29,8 +30,13 @@ class Body(NamedTuple):
         return {"Content-Type": self.media_type, **length}
 
     def open(self) -> bytes | Iterable[bytes]:
+        """The content, in pieces if it is large: urllib3 gives each piece the connect timeout."""
         if callable(self.content):
-            return self.content()
+            return (
+                chunk[start : start + CHUNK_BYTES]
+                for chunk in self.content()
+                for start in range(0, len(chunk), CHUNK_BYTES)
+            )
         return self.content if len(self.content) <= CHUNK_BYTES else io.BytesIO(self.content)
 
 
@@ -61,7 +67,9 @@ def as_fields(options: Mapping[str, Any]) -> dict[str, bytes]:
 
 
 def _field(name: str, value: Any) -> bytes:
-    return as_json(value).strip(b"[]") if name == "crop" else as_json(value)
+    if name in _COMMA_LISTS and isinstance(items := orjson.loads(as_json(value)), list):
+        return ",".join(map(str, items)).encode()
+    return as_json(value)
 
 
 def _plain(value: Any) -> Any:

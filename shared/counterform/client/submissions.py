@@ -5,6 +5,7 @@ from typing import Any, Unpack
 
 from counterform.api.jobs import (
     BatchResult,
+    ConfiguredCollection,
     Duplicates,
     ErasedCollection,
     Job,
@@ -21,9 +22,10 @@ from counterform.client.arguments import (
     SearchArguments,
     SegmentArguments,
     SelectionArguments,
+    SignalNames,
     WatchArguments,
 )
-from counterform.client.spelling import Body, Stream, as_fields, path_of
+from counterform.client.spelling import Body, Stream, as_fields, json_body, path_of
 from counterform.client.transport import Transport
 from counterform.client.uploads import BINARY, Progress, multipart, read_file, stream_file
 from counterform.results import Comparison, Segmentation
@@ -112,6 +114,15 @@ class Submissions:
 
     def erase_logo(self, collection: str, id: str) -> Job[Written]:
         return self._submit(Job[Written], "DELETE", path_of(LOGO, collection, id), {})
+
+    def set_collection(
+        self, collection: str, *, signals: SignalNames | None = None
+    ) -> Job[ConfiguredCollection]:
+        path, body = path_of("collections/{}", collection), json_body(signals=signals)
+        options = {"wait": self._hold_seconds}
+        return self._transport.fetch(
+            Job[ConfiguredCollection], "PUT", path, options=options, body=body
+        )
 
     def erase_collection(self, collection: str) -> Job[ErasedCollection]:
         path = path_of("collections/{}", collection)

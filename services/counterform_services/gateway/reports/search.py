@@ -47,6 +47,12 @@ class Search:
             result.unknown_fields,
         )
 
+    @property
+    def signals(self) -> list[str]:
+        """Those that the search used. Without a match to tell, those that it asked for, if any."""
+        scored = dict.fromkeys(name for match in self.matches for name in match.scores)
+        return list(scored or self.request.signals or ())
+
 
 def spelt(value: Any) -> str:
     """A metadata value as a person would write it."""

@@ -19,8 +19,8 @@ _FORMULA = re.compile(
 _COLUMNS: dict[str, Callable[[Match], Any]] = {
     "rank": lambda match: match.rank,
     "id": lambda match: match.id,
-    "score": lambda match: round(match.score, 6),
-    "distance": lambda match: match.distance and round(match.distance, 6),
+    "score": lambda match: _rounded(match.score),
+    "distance": lambda match: _rounded(match.distance),
     "summary": lambda match: match.explanation.summary,
     "rotation_degrees": lambda match: round(match.explanation.rotation_degrees, 1),
     "mirrored": lambda match: match.explanation.mirrored,
@@ -42,16 +42,23 @@ def as_csv(search: Search) -> str:
     }
     counts = Counter(name for match in search.matches for name in match.metadata)
     fields = [name for name, _ in counts.most_common(MOST_METADATA_COLUMNS)]
-    header = [*_COLUMNS, *settings, *(f"metadata.{name}" for name in fields)]
+    signals = search.signals
+    header = [*_COLUMNS, *settings, *(f"scores.{name}" for name in signals)]
+    header += [f"metadata.{name}" for name in fields]
     rows: list[list[Any]] = [header + ["other_metadata"] * (len(counts) > len(fields))]
     for match in search.matches:
         rest = dict(match.metadata)
         row = [*(read(match) for read in _COLUMNS.values()), *settings.values()]
+        row += [_rounded(match.scores.get(name)) for name in signals]
         row += [rest.pop(name, None) for name in fields]
         rows.append([*row, rest or None][: len(rows[0])])
     file = io.StringIO()
     csv.writer(file).writerows(map(_cell, row) for row in rows)
     return "\ufeff" + file.getvalue()
+
+
+def _rounded(value: float | None) -> float | None:
+    return value and round(value, 6)
 
 
 def _cell(value: Any) -> str:

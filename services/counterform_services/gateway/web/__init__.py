@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, render_template
 
 from counterform.options import SAME_MARK, WORTH_A_LOOK
+from counterform.signals import registry
 
 # Trusted Types with no policy make the browser refuse to parse any string as markup.
 _POLICY = (
@@ -16,7 +17,10 @@ page = Blueprint("page", __name__, static_folder="static", template_folder="temp
 
 @page.get("/")
 def index() -> str:
-    return render_template("index.html", same_mark=SAME_MARK, worth_a_look=WORTH_A_LOOK)
+    """The page, with the thresholds and the signals' names that `lib/format.js` reads."""
+    return render_template(
+        "index.html", same_mark=SAME_MARK, worth_a_look=WORTH_A_LOOK, signals=registry.names()
+    )
 
 
 @page.after_request

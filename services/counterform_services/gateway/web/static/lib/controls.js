@@ -53,6 +53,21 @@ export function field(label, control, hint) {
 
 export const checkbox = (label, input) => h("label.checkbox", {}, input, label);
 
+/** A checkbox for each of `names`. `read()` gives those that are ticked, and throws if none is. */
+export function checklist(label, names, ticked, onchange) {
+  const boxes = names.map((value) =>
+    h("input", { type: "checkbox", value, checked: ticked.includes(value) }),
+  );
+  const labelled = boxes.map((box) => checkbox(box.value, box));
+  function read() {
+    const chosen = boxes.filter((box) => box.checked).map((box) => box.value);
+    if (!chosen.length) throw new Error(`Tick at least one under “${label}”.`);
+    return chosen;
+  }
+  const content = [h("legend", {}, label), h("div.row", {}, labelled)];
+  return { element: h("fieldset.checklist", { onchange }, content), read };
+}
+
 /** `choices` are pairs of a value and its label. */
 export function select(choices, attributes = {}) {
   const options = choices.map(([value, label]) => h("option", { value }, label));

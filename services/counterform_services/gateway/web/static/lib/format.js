@@ -2,9 +2,10 @@
 
 import { h } from "./dom.js";
 
-const { sameMark, worthALook } = document.documentElement.dataset;
+const { sameMark, worthALook, signals } = document.documentElement.dataset;
 export const SAME_MARK = Number(sameMark);
 export const WORTH_A_LOOK = Number(worthALook);
+export const SIGNALS = signals.split(","); // all that the service has
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>
@@ -45,10 +46,23 @@ export function conditions(filter) {
   return facts(Object.entries(filter).map(([name, test]) => [name, inWords(test)]));
 }
 
+// Rounded down, so that a score never seems to reach a threshold that it misses.
+const twoPlaces = (score) => (Math.floor(score * 100 + 1e-4) / 100).toFixed(2);
+
+/** Each signal's own score, or nothing if one signal alone gave the match its score. */
+export function signalScores({ scores }) {
+  const items = Object.entries(scores).map(([name, score]) => {
+    const title = score === null && "One of the two marks lacks this signal";
+    const figure = score === null ? "–" : twoPlaces(score);
+    const bar = h("meter", { value: score ?? 0, "aria-hidden": "true" });
+    return h("span.signal", { title }, h("span", {}, name), " ", bar, h("b", {}, figure));
+  });
+  return items.length > 1 && h("span.signals", {}, items);
+}
+
 /** A score with its verdict. The paper's methods give a `distance`, and have no thresholds. */
 export function scoreBadge({ score, distance }) {
-  // Rounded down, so that a score never seems to reach a threshold that it misses.
-  const figure = h("b", {}, (Math.floor(score * 100 + 1e-4) / 100).toFixed(2));
+  const figure = h("b", {}, twoPlaces(score));
   if (typeof distance === "number" || score < WORTH_A_LOOK) return h("span.score", {}, figure);
   if (score < SAME_MARK) return h("span.score.close", {}, figure, " Worth a look");
   return h("span.score.same", {}, figure, " Same mark");

@@ -2,7 +2,7 @@
 
 import { button, checkbox, dialog } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { facts, scoreBadge } from "../lib/format.js";
+import { facts, scoreBadge, signalScores } from "../lib/format.js";
 import { Slot } from "../lib/states.js";
 import { drawMark, legend, silhouette } from "./drawing.js";
 import { logoActions } from "./logo-dialog.js";
@@ -84,7 +84,7 @@ async function sideBySide(app, pair, layers, signal) {
     h(
       "div.stack",
       {},
-      h("section", {}, h("h3", {}, "Why they match"), reason(pair)),
+      h("section", {}, h("h3", {}, "Why they match"), reason(pair), signalScores(pair)),
       explanation.components.length > 0 && nearest(explanation.components, marks),
       metadata.length > 0 && h("section", {}, h("h3", {}, "Metadata"), facts(metadata)),
       h("div.row", {}, logoActions(app, sides.logo.source), pair.action),

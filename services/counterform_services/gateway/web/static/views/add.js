@@ -15,6 +15,9 @@ import { page } from "./page.js";
 const UPLOADS_AT_ONCE = 3;
 const MOST_SHOWN = 12;
 
+// To a filter, `Filing Date` and `filing_date` are one field.
+const fieldKey = (name) => name.normalize().trim().toLowerCase().replace(/\s+/g, "_");
+
 export function addView(app) {
   const about = ["To the collection ", h("bdi", {}, `“${app.collection}”`), "."];
   const panels = h("div.two-panels", {}, imagesPanel(app), importsPanel(app));
@@ -35,7 +38,10 @@ function imagesPanel(app) {
     const earlier = await find(url);
     if (earlier && !mayReplace) throw new Error("A logo has this id already.");
     // As in an import, the logo keeps the fields that are not given anew.
-    const metadata = { ...earlier?.metadata, ...typed };
+    const retyped = Object.keys(typed).map(fieldKey);
+    const isKept = ([field]) => !retyped.includes(fieldKey(field));
+    const kept = Object.entries(earlier?.metadata ?? {}).filter(isKept);
+    const metadata = { ...Object.fromEntries(kept), ...typed };
     await run("PUT", url, { files: { image }, options: { metadata } });
     return earlier !== null && earlier.sha256 !== (await find(url))?.sha256;
   }

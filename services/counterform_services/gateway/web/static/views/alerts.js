@@ -3,7 +3,7 @@
 import { call, path } from "../lib/api.js";
 import { button, segmented } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { scoreBadge, when } from "../lib/format.js";
+import { scoreBadge, signalScores, when } from "../lib/format.js";
 import { pagedList, pagesOf } from "../lib/paging.js";
 import { session } from "../lib/session.js";
 import { empty, Slot } from "../lib/states.js";
@@ -81,6 +81,7 @@ function row(app, alert, pairs) {
       {},
       h("div.row", {}, h("bdi.name", {}, alert.logo_id), scoreBadge(alert)),
       h("p", {}, alert.explanation.summary),
+      signalScores(alert),
       h("p.hint", {}, "Watch ", h("bdi", {}, `“${alert.watch}”`), ` · ${when(alert.raised_at)}`),
     ),
     h("div.row", {}, button("Compare", open), inRow),

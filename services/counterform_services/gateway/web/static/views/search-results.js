@@ -4,7 +4,7 @@ import { path } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { download } from "../lib/files.js";
-import { count, scoreBadge } from "../lib/format.js";
+import { count, scoreBadge, signalScores } from "../lib/format.js";
 import { empty, unknownFields } from "../lib/states.js";
 import { compare } from "../marks/comparison.js";
 import { LogoSource } from "../marks/sources.js";
@@ -29,7 +29,7 @@ export function results(app, query, job, isFiltered) {
     return h(
       "li",
       {},
-      card(source, match.metadata, open, rank, scoreBadge(match)),
+      card(source, match.metadata, open, rank, scoreBadge(match), signalScores(match)),
       button(`Search from ${match.id}`, () => app.searchWith({ source }), look),
     );
   });

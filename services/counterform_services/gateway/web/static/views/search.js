@@ -1,7 +1,7 @@
 // The search view. A query is `{source, crop, component}`; any change runs it again.
 
 import { path } from "../lib/api.js";
-import { button, field, select } from "../lib/controls.js";
+import { button, checklist, field, select } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { session } from "../lib/session.js";
 import { Slot } from "../lib/states.js";
@@ -15,7 +15,8 @@ import { startScreen } from "./search-start.js";
 import { watchDialog } from "./watch-dialog.js";
 
 const METHODS = {
-  parts: "Finds a mark within words or frames, turned or reversed. Best for most searches.",
+  combined: "Weighs all the collection’s signals. Best for most searches.",
+  parts: "Shape alone. Finds a mark within words or frames, turned or reversed.",
   "border-all": "Compares every component, positive and negative. Finds a similar style.",
   "border-one": "Compares one component: the one that you pick, or else the background.",
   "no-border": "Compares every component but the background.",
@@ -31,6 +32,7 @@ export function searchView(app) {
     { onchange: setMethod },
   );
   const about = h("span", {});
+  const signals = signalChooser(app, search);
   const limit = select(
     LIMITS.map((most) => [most, `${most} matches`]),
     { onchange: search },
@@ -52,6 +54,7 @@ export function searchView(app) {
       "div.stack",
       {},
       field("Method", method, about),
+      signals.element,
       h("div.columns", {}, field("Show", limit), field("Lowest score", minScore)),
       filter.element,
       session.may("write") && button("Watch for this mark", watch, { symbol: "watch" }),
@@ -70,10 +73,12 @@ export function searchView(app) {
   function search() {
     method.value = query.component ? COMPONENT_METHOD : chosenMethod;
     fill(about, METHODS[method.value]);
+    signals.offer(method.value === "combined");
     const asked = { ...query };
     found.load([h("div.bar", {}, h("h1", {}, "Searching…")), placeholders(10)], async (signal) => {
       const options = {
         method: method.value,
+        signals: signals.read(),
         limit: limit.value,
         min_score: minScore.value,
         filter: filter.read(),
@@ -100,4 +105,20 @@ export function searchView(app) {
   }
 
   return { element, enter };
+}
+
+/** Which of the collection's signals to search with. `read()` gives null for all of them. */
+function signalChooser(app, onChange) {
+  const element = h("div", {});
+  let [names, list] = [[], null];
+  function offer(isWanted) {
+    if (String(app.signals) !== String(names)) {
+      names = app.signals;
+      list = checklist("Signals", names, names, onChange);
+      fill(element, list.element);
+    }
+    element.hidden = !isWanted || names.length < 2;
+  }
+  const read = () => (element.hidden || list.read().length === names.length ? null : list.read());
+  return { element, offer, read };
 }

@@ -1,7 +1,7 @@
 // The frame around the views: navigation, the choice of collection, and routing.
 
 import { get } from "../lib/api.js";
-import { button, closeDialogs, dialog, field, form } from "../lib/controls.js";
+import { button, closeDialogs } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { catchFiles } from "../lib/files.js";
 import { number } from "../lib/format.js";
@@ -14,6 +14,7 @@ import { logosView } from "./logos.js";
 import { referenceView } from "./reference.js";
 import { searchView } from "./search.js";
 import { brand } from "./sign-in.js";
+import { newCollectionDialog, signalsView } from "./signals.js";
 import { watchesView } from "./watches.js";
 
 // A view is `{element, enter(argument)}`. It is kept while others show, so that its work goes on.
@@ -24,6 +25,7 @@ const VIEWS = [
   { name: "watches", label: "Watches", make: watchesView },
   { name: "alerts", label: "Alerts", make: alertsView },
   { name: "duplicates", label: "Duplicates", make: duplicatesView },
+  { name: "signals", label: "Signals", make: signalsView },
   { name: "api", label: "API", make: referenceView },
 ];
 const FIRST_COLLECTION = "default";
@@ -39,6 +41,10 @@ export function shell(collections) {
   /** What the views of one collection share. */
   const newApp = (collection) => ({
     collection,
+    /** The signals that its searches use, as of the last `recount`. */
+    get signals() {
+      return collections.find(({ name }) => name === collection)?.signals ?? [];
+    },
     views: new Map(),
     queries: [], // each has an address, so that Back returns to the one before
     searchWith(query) {
@@ -95,13 +101,11 @@ export function shell(collections) {
   function pick() {
     if (picker.value) return open(picker.value);
     picker.value = app.collection;
-    const name = h("input", { required: true, maxlength: 64, pattern: "[^\\/]+", autofocus: true });
-    const create = () => {
+    newCollectionDialog((name) => {
       history.pushState(null, "", "#/add");
-      open(name.value);
-    };
-    const hint = "Any name without a slash. It is created with its first logo.";
-    dialog("New collection", form("Continue", create, field("Name", name, hint)));
+      open(name);
+      app.recount();
+    });
   }
 
   function arrive() {

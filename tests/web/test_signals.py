@@ -1,0 +1,73 @@
+"""Choosing signals, on a service with one that the page cannot have known of."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.faults import altered
+from tests.index import toy_signal
+from tests.index.logos import coloured
+from tests.stack import SERVICES, Stack, collection_path
+from tests.web.steps import button, download, go_to, names, search_for
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    commands = altered.commands(SERVICES, f"{toy_signal.KEY}={toy_signal.__name__}")
+    with Stack(tmp_path_factory.mktemp("toy"), commands, signals="shape") as running:
+        yield running
+
+
+def test_a_collection_is_created_with_the_signals_that_are_ticked(sign_in, api, collection):
+    page, name = sign_in(), f"{collection} new"
+    for attempt in ("first", "again"):
+        page.get_by_label("Collection").select_option("")
+        page.get_by_label("Name", exact=True).fill(name)
+        if attempt == "first":
+            page.get_by_label("default signals").uncheck()
+            for box in page.get_by_role("group", name="Signals").get_by_role("checkbox").all():
+                box.set_checked(box.get_attribute("value") == "toy")
+        button(page, "Create").click()
+        expect(page.get_by_text(f"To the collection “{name}”")).to_be_attached()
+    expect(page.get_by_role("alert")).to_have_text("A collection has this name already.")
+    assert api.get(collection_path(name))["signals"] == ["toy"]
+
+
+def test_a_signal_is_added_and_then_chosen_for_a_search(sign_in, stack, api, collection, tmp_path):
+    api.add(collection, "same drawing", coloured(1, "blue"))
+    api.add(collection, "same colour", coloured(2, "red"))
+    page = sign_in("Signals")
+    expect(page.get_by_role("status")).to_have_text("Searches use shape.")
+    page.get_by_label("toy").check()
+    with stack.frozen("extractor"):
+        button(page, "Save").click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_text("Searches use shape, toy.")
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+
+    go_to(page, "Search")
+    search_for(page, coloured(1, "red"))
+    expect(names(page)).to_have_text(["same drawing", "same colour"])
+    expect(page.locator(".card").last.locator(".signal")).to_contain_text(["shape 0.", "toy 0.90"])
+    assert "scores.shape,scores.toy" in download(page, "CSV", tmp_path).read_text("utf-8")
+    assert "toy 0.90" in download(page, "Report", tmp_path).read_text("utf-8")
+
+    page.get_by_label("shape", exact=True).uncheck()
+    expect(names(page).first).to_have_text("same colour")
+    page.get_by_label("toy", exact=True).uncheck()
+    expect(page.get_by_role("alert")).to_contain_text("Tick at least one")
+    page.get_by_label("Method", exact=True).select_option("parts")
+    expect(names(page).first).to_have_text("same drawing")
+    expect(page.get_by_role("group", name="Signals")).to_be_hidden()
+
+
+def test_a_change_that_was_started_elsewhere_shows_its_progress(page, sign_in, api, collection):
+    api.add(collection, "one", coloured(1, "red"))
+    backfill = {"signals": ["shape", "toy"], "job_id": None, "progress": {"done": 5, "total": 20}}
+    record = api.get(path := collection_path(collection)) | {"backfill": backfill}
+    page.route(f"**{path}", lambda route: route.fulfill(json=record))  # a real one is over too soon
+    sign_in("Signals")
+    bar = page.get_by_role("progressbar", name="Changing to shape, toy: 5 of 20")
+    expect(bar).to_have_attribute("value", "5")
+    expect(page.get_by_role("checkbox", name="toy")).to_be_checked()
+    page.unroute(f"**{path}")
+    expect(bar).to_have_count(0)
