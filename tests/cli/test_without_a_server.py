@@ -101,4 +101,4 @@ def test_the_demo_runs_and_its_folder_is_rebuilt_without_redis(folder, few_brand
     assert Path("data/api-key").read_text().strip() not in shown
 
     shutil.rmtree("data/redis")
-    assert f"{few_brands} described" in counterform("rebuild")
+    assert f"{few_brands} restored" in counterform("rebuild")
