@@ -33,7 +33,7 @@ from counterform.dates import leading_day, read_date
 from counterform.values import (
     Field,
     Item,
-    Kind,
+    KeyKind,
     as_number,
     code_key,
     field_key,
@@ -158,7 +158,7 @@ def unknown_fields(filter: Filter, fields: Collection[str]) -> list[UnknownField
 class KeyRange(NamedTuple):
     """The keys of one kind from `low` up to, but not including, `high`."""
 
-    kind: Kind
+    kind: KeyKind
     low: str
     high: str
 
@@ -178,10 +178,10 @@ class Clause(NamedTuple):
     number_bounds: Sequence[NumberBound] = ()
     negated: bool = False
 
-    def wants(self, kind: Kind, key: str) -> bool:
+    def wants(self, kind: KeyKind, key: str) -> bool:
         if any(kind is one.kind and one.low <= key < one.high for one in self.ranges):
             return True
-        number = as_number(key) if self.number_bounds and kind is Kind.TEXT else None
+        number = as_number(key) if self.number_bounds and kind is KeyKind.TEXT else None
         return number is not None and all(meets(number, to) for meets, to in self.number_bounds)
 
 
@@ -231,20 +231,20 @@ def _equal_to(field: Field, wanted: Any, *, or_unsure: bool) -> Iterator[KeyRang
     and `not` does not, so that no logo is ever left out on a guess.
     """
     for text in map(fold, field.items(wanted)):
-        yield _exactly(Kind.TEXT, field.spelling(text))
+        yield _exactly(KeyKind.TEXT, field.spelling(text))
         dates = field.dates(text)
         for date in dates if or_unsure or len(dates) == 1 else ():
             spans = _date_spans(text, date)
-            yield spans.get(Kind.DAY) or spans[Kind.INSTANT]
+            yield spans.get(KeyKind.DAY) or spans[KeyKind.INSTANT]
             if or_unsure:
-                yield spans[Kind.UNSURE]
+                yield spans[KeyKind.UNSURE]
 
 
 def _under(field: Field, codes: str | list[str]) -> Iterator[KeyRange]:
     for text in map(fold, field.items(codes)):
-        yield from _with_subcodes(Kind.TEXT, field.spelling(text))
+        yield from _with_subcodes(KeyKind.TEXT, field.spelling(text))
         if code := code_key(text):
-            yield from _with_subcodes(Kind.CODE, code)
+            yield from _with_subcodes(KeyKind.CODE, code)
 
 
 def _within(field: Field, bounds: Mapping[str, Bound]) -> Clause:
@@ -254,12 +254,12 @@ def _within(field: Field, bounds: Mapping[str, Bound]) -> Clause:
     """
     spans, numbers = zip(*(_spans(field, bound) for bound in bounds.values()), strict=True)
     kinds = set.intersection(*map(set, spans))
-    if Kind.DAY in kinds:  # no bound has a time, so the day as written counts, not that in UTC
-        kinds.remove(Kind.INSTANT)
+    if KeyKind.DAY in kinds:  # no bound has a time, so the day as written counts, not that in UTC
+        kinds.remove(KeyKind.INSTANT)
     if not kinds and None in numbers:
-        kinds = {Kind.TEXT}
+        kinds = {KeyKind.TEXT}
         texts = (field.spelling(fold(bound)) for bound in bounds.values())
-        spans = tuple({Kind.TEXT: _exactly(Kind.TEXT, text)} for text in texts)
+        spans = tuple({KeyKind.TEXT: _exactly(KeyKind.TEXT, text)} for text in texts)
     ranges = []
     for kind in kinds:
         lows, highs = ["\0"], [_LAST]  # empty text is not before anything
@@ -271,7 +271,7 @@ def _within(field: Field, bounds: Mapping[str, Bound]) -> Clause:
     return Clause(field, ranges, [] if None in numbers else list(zip(orders, numbers, strict=True)))
 
 
-def _spans(field: Field, bound: Item) -> tuple[dict[Kind, KeyRange], Decimal | None]:
+def _spans(field: Field, bound: Item) -> tuple[dict[KeyKind, KeyRange], Decimal | None]:
     """The keys of each kind that `bound` itself covers, and its value if it is a number.
 
     A day covers its times, a year its days, and a code the codes under it. So `lte` takes in all
@@ -281,35 +281,39 @@ def _spans(field: Field, bound: Item) -> tuple[dict[Kind, KeyRange], Decimal | N
     text = fold(bound)
     number = as_number(field.spelling(text))
     is_text = isinstance(bound, str)
-    spans: dict[Kind, KeyRange] = {}
+    spans: dict[KeyKind, KeyRange] = {}
     if dates := field.dates(text):
         first, last = _date_spans(text, dates[0]), _date_spans(text, dates[-1])
         spans = {kind: KeyRange(kind, first[kind].low, last[kind].high) for kind in first}
         number = None if is_text else number  # or "20200131" would come after the year "2021"
     elif _YEAR.fullmatch(text) or is_month(text):
-        kinds = (Kind.DAY, Kind.INSTANT, Kind.UNSURE, Kind.MONTH)
+        kinds = (KeyKind.DAY, KeyKind.INSTANT, KeyKind.UNSURE, KeyKind.MONTH)
         spans = {kind: _starting_with(kind, text) for kind in kinds}
     may_be_code = field.expects_codes or (number is None and not field.expects_dates)
     if is_text and may_be_code and (code := code_key(text)):
-        spans[Kind.CODE] = _starting_with(Kind.CODE, code)
+        spans[KeyKind.CODE] = _starting_with(KeyKind.CODE, code)
         number = None if "." in text else number  # or "26.10" would come before "26.2"
     return spans, number
 
 
-def _date_spans(text: str, date: str) -> dict[Kind, KeyRange]:
+def _date_spans(text: str, date: str) -> dict[KeyKind, KeyRange]:
     """The keys that `text`, read as `date`, covers: an instant if it has a time, or else a day."""
     if ":" in text:  # `date` does not show a time of midnight
-        return {kind: _exactly(kind, instant_key(date)) for kind in (Kind.INSTANT, Kind.UNSURE)}
-    return {kind: _starting_with(kind, date) for kind in (Kind.DAY, Kind.INSTANT, Kind.UNSURE)}
+        return {
+            kind: _exactly(kind, instant_key(date)) for kind in (KeyKind.INSTANT, KeyKind.UNSURE)
+        }
+    return {
+        kind: _starting_with(kind, date) for kind in (KeyKind.DAY, KeyKind.INSTANT, KeyKind.UNSURE)
+    }
 
 
-def _exactly(kind: Kind, key: str) -> KeyRange:
+def _exactly(kind: KeyKind, key: str) -> KeyRange:
     return KeyRange(kind, key, key + "\0")
 
 
-def _starting_with(kind: Kind, prefix: str) -> KeyRange:
+def _starting_with(kind: KeyKind, prefix: str) -> KeyRange:
     return KeyRange(kind, prefix, prefix + _LAST)
 
 
-def _with_subcodes(kind: Kind, code: str) -> tuple[KeyRange, KeyRange]:
+def _with_subcodes(kind: KeyKind, code: str) -> tuple[KeyRange, KeyRange]:
     return _exactly(kind, code), _starting_with(kind, code + ".")

@@ -51,7 +51,7 @@ _INVISIBLE = "\0\xad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff"
 _PLAIN = str.maketrans("\u0131\u2018\u2019\u201c\u201d\u2010\u2013\u2212", "i''\"\"---", _INVISIBLE)
 
 
-class Kind(IntEnum):
+class KeyKind(IntEnum):
     """The ways to compare a value. A saved index stores these numbers, which UTF-8 never uses."""
 
     TEXT = 0xF6  # every value: folded text, or a number or code without its padding
@@ -79,19 +79,19 @@ class Field(NamedTuple):
         """The single values in `value`. Text such as `9; 42` is a list, as it is in a CSV."""
         return [one for item in scalars(value) for one in self._split(item)]
 
-    def keys(self, item: Item) -> Iterator[tuple[Kind, str]]:
+    def keys(self, item: Item) -> Iterator[tuple[KeyKind, str]]:
         """Each way in which a stored item can be compared, with its key."""
         text = fold(item)
-        yield Kind.TEXT, self.spelling(text)
+        yield KeyKind.TEXT, self.spelling(text)
         if "." in text and (code := code_key(text)):
-            yield Kind.CODE, code
+            yield KeyKind.CODE, code
         dates = self.dates(text)
         if len(dates) == 1:
-            yield Kind.DAY, dates[0][:10]
+            yield KeyKind.DAY, dates[0][:10]
         for date in dates:
-            yield Kind.INSTANT if len(dates) == 1 else Kind.UNSURE, instant_key(date)
+            yield KeyKind.INSTANT if len(dates) == 1 else KeyKind.UNSURE, instant_key(date)
         if is_month(text):
-            yield Kind.MONTH, text
+            yield KeyKind.MONTH, text
 
     def spelling(self, text: str) -> str:
         """Folded text without the zeros that pad a number or a code: `009` and `9.0` are `9`.
@@ -164,13 +164,13 @@ def as_number(text: str) -> Decimal | None:
 
 
 def code_key(text: str) -> str | None:
-    """The `Kind.CODE` key of folded text, or None if it is no code."""
+    """The `KeyKind.CODE` key of folded text, or None if it is no code."""
     code = _SORTABLE_CODE.fullmatch(text)
     return ".".join(step.zfill(_CODE_DIGITS) for step in code[1].split(".")) if code else None
 
 
 def instant_key(date: str) -> str:
-    """The `Kind.INSTANT` key of an ISO date. A time without a zone is taken as UTC."""
+    """The `KeyKind.INSTANT` key of an ISO date. A time without a zone is taken as UTC."""
     moment = datetime.fromisoformat(date[:19])
     with suppress(ValueError, OverflowError):  # an impossible zone, or the end of the year 9999
         exact = datetime.fromisoformat(date)

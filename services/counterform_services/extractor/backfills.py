@@ -12,20 +12,20 @@ from counterform.errors import CounterformError
 from counterform.signals import registry
 from counterform.store import recovery
 from counterform.store.catalogue.packs import FILE_SHELVES, pack_name
-from counterform.store.catalogue.signals import WANTED, CollectionSignals, Keys, signals_pack
-from counterform.store.jobs.lifecycle import Child
+from counterform.store.catalogue.signals import WANTED, CollectionSignals, SignalKeys, signals_pack
+from counterform.store.jobs.lifecycle import ChildJob
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT, EXTRACT_BACKFILL
 from counterform_services.extractor.chunks import CHUNK_FILES, chunks
 from counterform_services.extractor.refills import refill
 from counterform_services.extractor.writes import apply_own_pack
 from counterform_services.runtime import watch_checks
-from counterform_services.runtime.work import Outcome, Work
+from counterform_services.runtime.work import Handled, Work
 
 _MOST_ROUNDS = 10  # one is enough, unless the wanted signals change meanwhile
 
 
-def configure(work: Work) -> Outcome:
+def configure(work: Work) -> Handled:
     """The handler of a user's choice of signals: record it, then go on as a backfill."""
     store, job = work.store, work.job
     if job.queue != EXTRACT:
@@ -42,7 +42,7 @@ def configure(work: Work) -> Outcome:
     return None
 
 
-def backfill(work: Work) -> Outcome:
+def backfill(work: Work) -> Handled:
     """It runs once to make its children, and again to switch over, or else to start afresh."""
     store, job = work.store, work.job
     if not job.children_have_ended:
@@ -83,7 +83,7 @@ def _aim(work: Work) -> CollectionSignals:
     return signals
 
 
-def _make_children(work: Work, keys: Keys) -> None:
+def _make_children(work: Work, keys: SignalKeys) -> None:
     store, job = work.store, work.job
     lacking: Counter[str] = Counter()  # files, by pack
     for shelf in FILE_SHELVES:
@@ -99,7 +99,7 @@ def _make_children(work: Work, keys: Keys) -> None:
     packs = sorted(name for name in lacking if name > job.cursor)
     for names in chunks(packs, lacking.__getitem__, CHUNK_FILES):
         work.beat()
-        store.jobs.step(job, names[-1], Child("backfill_chunk", {"packs": names}), Tally())
+        store.jobs.step(job, names[-1], ChildJob("backfill_chunk", {"packs": names}), Tally())
 
 
 def _try_switching_over(work: Work) -> bool:

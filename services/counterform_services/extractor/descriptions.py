@@ -11,7 +11,7 @@ from counterform.options import Box, ImageOptions
 from counterform.store.catalogue.descriptions import DescribedFile
 from counterform.store.catalogue.packs import Entry
 from counterform.store.catalogue.reader import Record
-from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.signals import SignalKeys, require_known
 from counterform.store.catalogue.slots import fingerprint
 from counterform.store.connection import as_outage
 from counterform_services.runtime.work import Work, crashed, explained
@@ -20,7 +20,7 @@ _MOST_STRIKES = 2  # after the first death, which cannot be pinned on a file
 
 
 def describe_files(
-    work: Work, entries: Sequence[Entry], keys: Keys, known: Mapping[str, DescribedFile]
+    work: Work, entries: Sequence[Entry], keys: SignalKeys, known: Mapping[str, DescribedFile]
 ) -> tuple[dict[str, DescribedFile], dict[str, CounterformError]]:
     """Each file described by the signals `keys`, or else why it could not be, by id.
 
@@ -78,7 +78,7 @@ def stored_artwork(
     return Artwork(data, page, crop and Box(*crop))
 
 
-def _describe(entry: Entry, keys: Keys, earlier: DescribedFile | None) -> DescribedFile:
+def _describe(entry: Entry, keys: SignalKeys, earlier: DescribedFile | None) -> DescribedFile:
     artwork = stored_artwork(entry.data, entry.options)
     image, signals = earlier or (_image_facts(artwork), {})
     missing = require_known(tuple(key for key in keys if key not in signals))

@@ -13,13 +13,13 @@ from counterform.errors import CounterformError
 from counterform.files.archives import Item, plan_import
 from counterform.store.catalogue.packs import Entry, Pack, pack_name, sequence_of
 from counterform.store.catalogue.slots import Slot, plan_edit
-from counterform.store.jobs.lifecycle import Child
+from counterform.store.jobs.lifecycle import ChildJob
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT
 from counterform_services.extractor.chunks import chunks, sum_up
 from counterform_services.extractor.descriptions import fingerprint_of
 from counterform_services.extractor.writes import apply_pack
-from counterform_services.runtime.work import Outcome, Work
+from counterform_services.runtime.work import Handled, Work
 
 
 class _Chunk(BaseModel):
@@ -30,7 +30,7 @@ class _Chunk(BaseModel):
     replacing: list[str] = []  # ids
 
 
-def unpack(work: Work) -> Outcome:
+def unpack(work: Work) -> Handled:
     """The handler of an import. It runs once to make its children, and again to sum up."""
     store, job = work.store, work.job
     if job.children_have_ended:
@@ -65,7 +65,7 @@ def add_chunk(work: Work) -> Tally:
     return tally
 
 
-def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, Child | None]:
+def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, ChildJob | None]:
     """Write what the files change as the pack `name`. Returns the others' tally, and the job."""
     store, job, tally, chunk = work.store, work.job, Tally(), _Chunk()
     slots = store.catalogue.slots(job.collection, "logos", [item.id for item in items])
@@ -90,7 +90,7 @@ def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, Child
         return tally, None
     store.packs.write(Pack(name, job.collection, "logos", entries))
     chunk.count = len(entries)
-    return tally, Child("import_chunk", chunk.model_dump(), name)
+    return tally, ChildJob("import_chunk", chunk.model_dump(), name)
 
 
 def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:

@@ -16,7 +16,7 @@ from counterform.store.catalogue.pictures import THUMBNAIL
 from counterform.store.catalogue.signals import require_known
 from counterform.store.jobs.types import MATCH
 from counterform_services.extractor.descriptions import stored_artwork
-from counterform_services.runtime.work import Outcome, ResultObject, Work
+from counterform_services.runtime.work import Handled, ResultObject, Work
 
 
 def search(work: Work) -> None:
@@ -42,7 +42,7 @@ def comparison(work: Work) -> Comparison:
     return compare(query, describe_artwork(other, query.keys))
 
 
-def segmentation(work: Work) -> Outcome:
+def segmentation(work: Work) -> Handled:
     request, job = SegmentationRequest.model_validate(work.job.parameters), work.job
     if request.logo_id is None:
         return segment(_upload(work, request))

@@ -1,16 +1,16 @@
 """Rebuilds: replaying the bucket's packs into Redis, in any order and on every extractor."""
 
 from counterform.store.catalogue.packs import pack_name, sequence_of
-from counterform.store.jobs.lifecycle import Child
+from counterform.store.jobs.lifecycle import ChildJob
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT_BACKFILL
 from counterform_services.extractor.chunks import chunks, sum_up
 from counterform_services.extractor.refills import refill
 from counterform_services.runtime import watch_checks
-from counterform_services.runtime.work import Outcome, Work
+from counterform_services.runtime.work import Handled, Work
 
 
-def list_packs(work: Work) -> Outcome:
+def list_packs(work: Work) -> Handled:
     """The handler of a rebuild. It runs once to make its children, and again to finish."""
     store, job = work.store, work.job
     if job.children_have_ended:
@@ -25,7 +25,7 @@ def list_packs(work: Work) -> Outcome:
         work.beat()
         names = [name for name, _ in chunk]
         store.state.advance_sequence(sequence_of(names[-1]) + 1)
-        store.jobs.step(job, names[-1], Child("rebuild_chunk", {"packs": names}), Tally())
+        store.jobs.step(job, names[-1], ChildJob("rebuild_chunk", {"packs": names}), Tally())
     store.jobs.await_children(job, EXTRACT_BACKFILL)
     return None
 

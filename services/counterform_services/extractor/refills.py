@@ -10,7 +10,7 @@ from counterform.errors import CounterformError
 from counterform.store.catalogue.descriptions import DescribedFile
 from counterform.store.catalogue.packs import Entry, Pack
 from counterform.store.catalogue.reader import Record
-from counterform.store.catalogue.signals import Keys
+from counterform.store.catalogue.signals import SignalKeys
 from counterform.store.catalogue.writer import SignalsChanged
 from counterform.store.jobs.record import Tally
 from counterform_services.extractor.descriptions import describe_files
@@ -87,13 +87,13 @@ def _known(pack: str, record: Record, in_bucket: DescribedFile | None) -> Descri
     return DescribedFile(stored.image, (in_bucket.signals if in_bucket else {}) | record.signals)
 
 
-def _is_complete(pack: str, record: Record, keys: Keys) -> bool:
+def _is_complete(pack: str, record: Record, keys: SignalKeys) -> bool:
     stored = record.slot.stored
     return bool(stored and stored.pack == pack) and all(key in record.signals for key in keys)
 
 
 def _describe(
-    work: Work, listing: Pack, ids: set[str], keys: Keys, known: dict[str, DescribedFile]
+    work: Work, listing: Pack, ids: set[str], keys: SignalKeys, known: dict[str, DescribedFile]
 ) -> tuple[dict[str, DescribedFile], dict[str, CounterformError]]:
     """Fetch the pack's files, if any has to be described. One that has left it is passed over."""
     whole = work.store.packs.read(listing.name) if ids else None

@@ -12,10 +12,10 @@ from counterform.store.catalogue.writer import SignalsChanged
 from counterform.store.jobs.types import MATCH_BULK
 from counterform_services.extractor.descriptions import already_described, describe_files
 from counterform_services.runtime import watch_checks
-from counterform_services.runtime.work import Outcome, Work
+from counterform_services.runtime.work import Handled, Work
 
 
-def write(work: Work) -> Outcome:
+def write(work: Work) -> Handled:
     """The handler of a write to one logo or alert, or of the erasing of a watch."""
     if not apply_own_pack(work):
         return None
@@ -28,7 +28,7 @@ def set_watch(work: Work) -> None:
         work.store.jobs.hand_over(work.job, MATCH_BULK)
 
 
-def erase_collection(work: Work) -> Outcome:
+def erase_collection(work: Work) -> Handled:
     return ErasedCollection(collection=work.job.collection) if apply_own_pack(work) else None
 
 

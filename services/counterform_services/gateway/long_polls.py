@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from counterform.api.requests import MAX_WAIT_SECONDS
 from counterform.errors import CounterformError
-from counterform.store.jobs.lifecycle import Jobs
+from counterform.store.jobs.lifecycle import JobLifecycle
 from counterform.store.jobs.record import JobRecord
 
 MOST_WAITERS = 256  # of users' polls, and as many again of the gateway's own waits
@@ -23,7 +23,7 @@ class LongPolls:
     """Both waits return the job once it has ended, or else as it stands when the time is up, when
     the gateway is stopping, or at once if too many are waiting."""
 
-    def __init__(self, jobs: Jobs, is_stopping: Callable[[], bool]) -> None:
+    def __init__(self, jobs: JobLifecycle, is_stopping: Callable[[], bool]) -> None:
         self._jobs = jobs
         self._is_stopping = is_stopping
         self._poll_permits = threading.BoundedSemaphore(MOST_WAITERS)

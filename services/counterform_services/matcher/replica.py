@@ -14,7 +14,7 @@ from counterform.signals import registry
 from counterform.store import Store
 from counterform.store.catalogue.changes import order_of
 from counterform.store.catalogue.reader import Record, no_collection
-from counterform.store.catalogue.signals import Keys
+from counterform.store.catalogue.signals import SignalKeys
 from counterform_services.matcher.snapshots import Snapshots
 from counterform_services.runtime.logs import log
 from counterform_services.runtime.watch_checks import description_of
@@ -33,7 +33,7 @@ class View:
     snapshot: str | None  # the position of the snapshot that it was opened from
     opened_at: float = field(default_factory=time.monotonic)
 
-    def has(self, keys: Keys) -> bool:
+    def has(self, keys: SignalKeys) -> bool:
         return set(keys) <= set(self.index.keys)
 
 
@@ -47,7 +47,7 @@ class Replica:
         self.used_at = time.monotonic()
 
     @contextmanager
-    def current(self, head: str, keys: Keys, beat: Beat) -> Iterator[Index]:
+    def current(self, head: str, keys: SignalKeys, beat: Beat) -> Iterator[Index]:
         """The index, for this thread alone, once it reflects the change at `head`.
 
         It has those of the signals `keys` that the collection still keeps.
@@ -95,11 +95,11 @@ class Replica:
             if self.view:
                 self.view = self._published(self.view, beat)
 
-    def _kept_keys(self) -> Keys:
+    def _kept_keys(self) -> SignalKeys:
         kept = self._store.catalogue.signals(self._collection).kept
         return tuple(key for key in kept if key in registry.SIGNALS)
 
-    def _opened(self, head: str, needed: Keys, beat: Beat) -> View:
+    def _opened(self, head: str, needed: SignalKeys, beat: Beat) -> View:
         kept = self._kept_keys()
         needed = tuple(key for key in needed if key in kept)
         return self._from_snapshot(head, needed, beat) or self._from_redis(head, kept, beat)
@@ -119,7 +119,7 @@ class Replica:
                 break
         return True
 
-    def _from_snapshot(self, head: str, keys: Keys, beat: Beat) -> View | None:
+    def _from_snapshot(self, head: str, keys: SignalKeys, beat: Beat) -> View | None:
         """The host's snapshot, brought up to date, if there is one and it has these signals."""
         position = self.snapshots.latest()
         if position and (index := self.snapshots.open(position)) is not None:
@@ -128,7 +128,7 @@ class Replica:
                 return view
         return None
 
-    def _from_redis(self, head: str, keys: Keys, beat: Beat) -> View:
+    def _from_redis(self, head: str, keys: SignalKeys, beat: Beat) -> View:
         """An index of just these signals. A large one also becomes the host's snapshot."""
         [count] = self._store.catalogue.counts([self._collection])
         if count < FEWEST_IN_A_SNAPSHOT and self.snapshots.latest() is None:
@@ -144,7 +144,7 @@ class Replica:
             log.warning("no snapshot can be kept", collection=self._collection, cause=str(error))
             return self._load(keys, beat)
 
-    def _load(self, keys: Keys, beat: Beat) -> View:
+    def _load(self, keys: SignalKeys, beat: Beat) -> View:
         position = self._store.changes.head(self._collection)
         if position is None:
             raise no_collection(self._collection)

@@ -14,7 +14,7 @@ from counterform.index import Index
 from counterform.store import Store
 from counterform.store.catalogue.changes import order_of
 from counterform.store.catalogue.reader import no_collection
-from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.signals import SignalKeys, require_known
 from counterform.store.state import refusal
 from counterform_services.matcher.replica import FEWEST_IN_A_SNAPSHOT, Beat, Replica, View
 from counterform_services.matcher.snapshots import Snapshots
@@ -36,7 +36,9 @@ class Replicas:
         self._sizes: dict[str, int] = {}
         self._awaiting_snapshot: set[str] = set()  # those that a newer one would serve better
 
-    def current(self, collection: str, keys: Keys, beat: Beat) -> AbstractContextManager[Index]:
+    def current(
+        self, collection: str, keys: SignalKeys, beat: Beat
+    ) -> AbstractContextManager[Index]:
         """The collection's index, with these signals, reflecting every write that has succeeded."""
         head = self._store.changes.head(collection)
         if head is None:
@@ -48,6 +50,8 @@ class Replicas:
         revision, changed = self._store.changes.revision(), set()
         heads = self._heads
         if revision != self._revision or revision is None:
+            if self._store.state.phase() != "ready":
+                return  # after a rebuild, one process loads each collection for all
             heads = self._store.changes.heads()
             changed = {name for name, head in heads.items() if self._heads.get(name) != head}
             for gone in (self._replicas.keys() | self._sizes.keys()) - heads.keys():

@@ -15,7 +15,7 @@ from counterform.index.watches import WatchSet
 from counterform.query import Query, compare, query_of
 from counterform.store.alerts import Hit
 from counterform.store.catalogue.reader import Catalogue, Record
-from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.signals import SignalKeys, require_known
 from counterform_services.runtime.work import Work
 
 _FILTER: TypeAdapter[Filter] = TypeAdapter(Filter)
@@ -24,7 +24,7 @@ _FILTER: TypeAdapter[Filter] = TypeAdapter(Filter)
 class StandingSearch:
     """A stored watch, ready to be compared with logos."""
 
-    def __init__(self, record: Record, keys: Keys) -> None:
+    def __init__(self, record: Record, keys: SignalKeys) -> None:
         assert record.slot.stored is not None
         options = record.slot.stored.options
         self.record = record
@@ -40,7 +40,7 @@ class StandingSearch:
 
 
 class _Watches:
-    def __init__(self, records: Iterable[Record], keys: Keys) -> None:
+    def __init__(self, records: Iterable[Record], keys: SignalKeys) -> None:
         self.records = {record.id: record for record in records}
         self._searches = {
             n: StandingSearch(r, keys) for n, r in self.records.items() if r.slot.stored
@@ -118,7 +118,7 @@ def check_collection(work: Work, collection: str, *, is_rebuild: bool = False) -
 
 @lru_cache(maxsize=16)
 def _all_watches(
-    catalogue: Catalogue, collection: str, revision: bytes | None, keys: Keys
+    catalogue: Catalogue, collection: str, revision: bytes | None, keys: SignalKeys
 ) -> _Watches:
     """`revision` must have been read after the logos were committed. It only keys the cache."""
     batches = catalogue.scan(collection, "watches", keys)
@@ -126,6 +126,6 @@ def _all_watches(
 
 
 @lru_cache(maxsize=4096)
-def _query(description: Description, keys: Keys) -> Query:
+def _query(description: Description, keys: SignalKeys) -> Query:
     """Setting one watch of a thousand need not prepare the others again."""
     return query_of(description, keys)

@@ -66,8 +66,8 @@ class ResultObject(NamedTuple):
 
 
 # A result, a child's tally, or None when the handler has passed the job on.
-Outcome = BaseModel | ResultObject | Tally | None
-Handlers = Mapping[str, Callable[[Work], Outcome]]
+Handled = BaseModel | ResultObject | Tally | None
+Handlers = Mapping[str, Callable[[Work], Handled]]
 
 
 class Runner:
@@ -143,7 +143,7 @@ class Runner:
         finished = outlast_outage(lambda: jobs.succeed(job, result, name))
         return "succeeded" if finished else "dropped", ""
 
-    def _handle(self, work: Work) -> Outcome:
+    def _handle(self, work: Work) -> Handled:
         job = work.job
         # A death that is pinned on one file counts against that file, not against the job.
         if job.attempts - job.strikes_by_file.total() > MAX_ATTEMPTS:

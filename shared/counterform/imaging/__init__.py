@@ -10,7 +10,7 @@ components.
 
 import cv2
 
-from counterform.imaging.picture import WORKING_SIDE, Picture, Preview
+from counterform.imaging.picture import WORKING_SIDE, DrawnImage, Picture
 from counterform.imaging.reader import preview, read_picture, thumbnail
 
 __all__ = ["WORKING_SIDE", "Picture", "Preview", "preview", "read_picture", "thumbnail"]

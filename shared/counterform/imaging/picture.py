@@ -29,7 +29,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Preview:
+class DrawnImage:
     """The whole upright image, small enough to show and to choose a crop on."""
 
     png: bytes

@@ -15,7 +15,7 @@ from counterform.imaging.decoders.headers import open_raster
 from counterform.imaging.decoders.raster import RasterSheet
 from counterform.imaging.formats import Format, decoding, identify
 from counterform.imaging.limits import within_memory
-from counterform.imaging.picture import MAX_PICTURE_SIDE, WORKING_SIDE, Picture, Preview
+from counterform.imaging.picture import MAX_PICTURE_SIDE, WORKING_SIDE, DrawnImage, Picture
 from counterform.imaging.sandbox.parent import call_child
 from counterform.imaging.segmentation.location import locate_logo
 from counterform.imaging.segmentation.planes import Plane
@@ -72,7 +72,7 @@ def read_picture(
     )
 
 
-def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> Preview:
+def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> DrawnImage:
     """The whole upright image as a PNG whose longer side is at most `side`."""
     page = parse_options(ImageOptions, {"page": page}).page
     format = _admit(data)
@@ -80,7 +80,7 @@ def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> Previe
         if sheet := _open_small(data, format, page):
             return draw_preview(sheet, side)
     fields, png = call_child({"format": format, "page": page, "preview_side": side}, data)
-    return Preview(png, **fields)
+    return DrawnImage(png, **fields)
 
 
 def thumbnail(picture: Picture) -> bytes:
@@ -88,12 +88,12 @@ def thumbnail(picture: Picture) -> bytes:
     return _png(picture.pixels)
 
 
-def draw_preview(sheet: Sheet, side: int) -> Preview:
+def draw_preview(sheet: Sheet, side: int) -> DrawnImage:
     """Draw all of an open sheet, opaque, with a longer side of at most `side` pixels."""
     image = sheet.draw(Box(0, 0, sheet.width, sheet.height), side)
     # On the logo's own backdrop, or a white logo would be invisible on a white page.
     planes, _ = flatten(image)
-    return Preview(_png(cv2.merge(planes)), sheet.width, sheet.height)
+    return DrawnImage(_png(cv2.merge(planes)), sheet.width, sheet.height)
 
 
 def _admit(data: bytes) -> Format:

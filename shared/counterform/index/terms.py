@@ -20,11 +20,11 @@ from numpy.typing import NDArray
 
 from counterform.arrays import Ragged, group, owners, pack, starts_of
 from counterform.filters import Clause, Filter, clauses
-from counterform.values import Field, Item, Kind, as_number, scalars
+from counterform.values import Field, Item, KeyKind, as_number, scalars
 
 Mask = NDArray[np.bool_]
 
-# A term is spelt as its field's key, the byte of its `Kind`, and the value's key. UTF-8 never has
+# A term is spelt as its field's key, the byte of its `KeyKind`, and the value's key. UTF-8 never has
 # such a byte, and sorts as Python's text does. After all of those come the terms that list the
 # logos with each field: `_FIELD_NAME`, then the name as the logos spell it.
 _FIELD_NAME = b"\xfe"
@@ -53,7 +53,7 @@ def collect(metadata: Iterable[Mapping[str, Any]]) -> Terms:
         by_term[_FIELD_NAME + _utf8(name)] += logos
         for kind, key in (key for item in field.items(value) for key in field.keys(item)):
             by_term[term := _term(field, kind, key)] += logos
-            if kind is Kind.TEXT and as_number(key) is not None:
+            if kind is KeyKind.TEXT and as_number(key) is not None:
                 numbers[term] = float(key)
     keys = sorted(by_term)
     return Terms(
@@ -122,7 +122,7 @@ def fields(terms: Terms, alive: Mask) -> set[str]:
 
 def _numbers_within(terms: Terms, clause: Clause) -> tuple[int, Mask]:
     """Where the field's text terms begin, and which of them are numbers within its bounds."""
-    prefix = _term(clause.field, Kind.TEXT, "")
+    prefix = _term(clause.field, KeyKind.TEXT, "")
     first = _place(terms, prefix)
     numbers = terms.numbers[first : _place(terms, prefix + b"\xff", first)]
     wanted = np.ones(len(numbers), np.bool_)
@@ -144,7 +144,7 @@ def _place(terms: Terms, term: bytes, start: int = 0) -> int:
     return bisect_left(range(count), term, start, key=key)
 
 
-def _term(field: Field, kind: Kind, key: str) -> bytes:
+def _term(field: Field, kind: KeyKind, key: str) -> bytes:
     return b"%b%c%b" % (_utf8(field.key), kind, _utf8(key))
 
 

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from counterform.settings import Settings
 from counterform.signals import registry
 from counterform.store.admin.documents import Documents
-from counterform.store.admin.keys import Keys
-from counterform.store.admin.webhooks import Webhooks
-from counterform.store.alerts import Alerts
+from counterform.store.admin.keys import KeyStore
+from counterform.store.admin.webhooks import WebhookStore
+from counterform.store.alerts import AlertStore
 from counterform.store.bucket import Bucket
 from counterform.store.catalogue.backfills import Backfills
 from counterform.store.catalogue.changes import ChangeLog
@@ -23,7 +23,7 @@ from counterform.store.catalogue.pictures import Pictures
 from counterform.store.catalogue.reader import Catalogue
 from counterform.store.catalogue.writer import CatalogueWriter
 from counterform.store.connection import connect
-from counterform.store.jobs.lifecycle import Jobs
+from counterform.store.jobs.lifecycle import JobLifecycle
 from counterform.store.jobs.record import Message
 from counterform.store.jobs.results import Results
 from counterform.store.jobs.uploads import Uploads
@@ -53,11 +53,11 @@ class Store:
         self.compactor = Compactor(redis, self.packs, self.descriptions, self.pictures)
         self.backfills = Backfills(redis, self.catalogue)
         self.changes = ChangeLog(redis)
-        self.alerts = Alerts(redis, self.catalogue, self.writer)
+        self.alerts = AlertStore(redis, self.catalogue, self.writer)
 
         self.uploads = Uploads(bucket)
         self.results = Results(redis, bucket)
-        self.jobs = Jobs(redis, self.results, settings, send)
+        self.jobs = JobLifecycle(redis, self.results, settings, send)
 
-        self.keys = Keys(Documents(redis, bucket, "keys"))
-        self.webhooks = Webhooks(redis, Documents(redis, bucket, "webhooks"))
+        self.keys = KeyStore(Documents(redis, bucket, "keys"))
+        self.webhooks = WebhookStore(redis, Documents(redis, bucket, "webhooks"))

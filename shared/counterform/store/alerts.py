@@ -58,7 +58,7 @@ class StoredAlert:
         return Entry("put" if dismissed else "erase", self.id, options={"since": self.since})
 
 
-class Alerts:
+class AlertStore:
     def __init__(self, redis: Redis, catalogue: Catalogue, writer: CatalogueWriter) -> None:
         self._redis = redis
         self._catalogue = catalogue

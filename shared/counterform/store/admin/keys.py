@@ -15,7 +15,7 @@ def key_hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-class Keys:
+class KeyStore:
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
 

@@ -23,7 +23,7 @@ class Delivery(NamedTuple):
     collection: str
 
 
-class Webhooks:
+class WebhookStore:
     def __init__(self, redis: Redis, documents: Documents) -> None:
         self._redis = redis
         self._run = scripts.load(redis, "webhooks")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from counterform.errors import CounterformError
 from counterform.store.catalogue.packs import FILE_SHELVES, Packs, Shelf
-from counterform.store.catalogue.signals import SLOT_IDS, CollectionSignals, Keys
+from counterform.store.catalogue.signals import SLOT_IDS, CollectionSignals, SignalKeys
 from counterform.store.catalogue.slots import Slot, Version
 from counterform.store.connection import Redis
 
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, redis: Redis, packs: Packs, default_signals: Keys) -> None:
+    def __init__(self, redis: Redis, packs: Packs, default_signals: SignalKeys) -> None:
         self._redis = redis
         self._packs = packs
         self.default_signals = default_signals  # of a new collection
@@ -57,7 +57,7 @@ class Catalogue:
         is_restoring, *found = pipeline.execute()
         return [CollectionSignals.from_slots(s, self.default_signals, is_restoring) for s in found]
 
-    def is_described(self, collection: str, keys: Keys) -> bool:
+    def is_described(self, collection: str, keys: SignalKeys) -> bool:
         """Whether every logo and watch has been described by each of these signals."""
         pipeline = self._redis.pipeline()
         for shelf in FILE_SHELVES:
@@ -101,7 +101,7 @@ class Catalogue:
         raise CounterformError("internal_error", f"The object store has lost the file of {id!r}.")
 
     def records(
-        self, collection: str, shelf: Shelf, ids: Sequence[str], keys: Keys
+        self, collection: str, shelf: Shelf, ids: Sequence[str], keys: SignalKeys
     ) -> list[Record]:
         """One for each id, stored or not, with the descriptions of the signals `keys`."""
         if not ids:
@@ -121,7 +121,7 @@ class Catalogue:
         key = f"cf:ids:{shelf}:{collection}"
         return [id.decode() for id in self._redis.zrangebylex(key, f"({after}", "+", 0, count)]
 
-    def scan(self, collection: str, shelf: Shelf, keys: Keys) -> Iterator[list[Record]]:
+    def scan(self, collection: str, shelf: Shelf, keys: SignalKeys) -> Iterator[list[Record]]:
         """All that is stored, in batches. What is written meanwhile may or may not be seen."""
         after = ""
         while ids := self.ids(collection, shelf, after):

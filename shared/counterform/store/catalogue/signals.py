@@ -18,20 +18,22 @@ WANTED = "wanted"  # put by a user, or for a release that has a newer version of
 IN_USE = "in use"  # put at a switch-over
 SLOT_IDS = (ITSELF, WANTED, IN_USE)
 
-Keys = tuple[str, ...]
+SignalKeys = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class CollectionSignals:
-    in_use: Keys
-    wanted: Keys
+    in_use: SignalKeys
+    wanted: SignalKeys
     is_founded: bool  # False until the collection's first write has given it its own slot
     is_restoring: bool  # Redis is being rebuilt, so these facts may not all be back
     erased: str  # the pack that last erased the collection, while it is remembered
     latest_pack: str  # of the three slots
 
     @classmethod
-    def from_slots(cls, data: Sequence[bytes | None], default: Keys, is_restoring: bool) -> Self:
+    def from_slots(
+        cls, data: Sequence[bytes | None], default: SignalKeys, is_restoring: bool
+    ) -> Self:
         """From the slots of `SLOT_IDS`. A collection that is not founded yet will get `default`."""
         slots = [Slot.from_bytes(one, "collection") for one in data]
         first, wanted, in_use = (
@@ -45,12 +47,12 @@ class CollectionSignals:
         return cls(in_use, wanted or in_use, is_founded, is_restoring, slots[0].erased, latest_pack)
 
     @property
-    def kept(self) -> Keys:
+    def kept(self) -> SignalKeys:
         """The signals whose descriptions Redis holds."""
         return tuple(dict.fromkeys((*self.in_use, *self.wanted)))
 
     @property
-    def required(self) -> Keys:
+    def required(self) -> SignalKeys:
         """The signals that a file must be described by before it is stored.
 
         A rebuild leaves the wanted ones to a backfill, so that searches resume as soon as they can.
@@ -58,23 +60,23 @@ class CollectionSignals:
         return self.in_use if self.is_restoring else self.kept
 
     @property
-    def newest(self) -> Keys:
+    def newest(self) -> SignalKeys:
         """The wanted signals, each at the latest version that this release has."""
         if not set(self.wanted) <= registry.SIGNALS.keys():
             return self.wanted  # a later release has chosen them
         return registry.newest_keys(map(registry.name_of, self.wanted))
 
 
-def signals_pack(collection: str, id: str, keys: Keys, after: str) -> Pack:
+def signals_pack(collection: str, id: str, keys: SignalKeys, after: str) -> Pack:
     """A pack that puts `keys` in one of the collection's slots, just after the pack `after`."""
     return Pack(signals_pack_name(after), collection, "collection", [signals_entry(id, keys)])
 
 
-def signals_entry(id: str, keys: Keys) -> Entry:
+def signals_entry(id: str, keys: SignalKeys) -> Entry:
     return Entry("put", id, options={"signals": list(keys)})
 
 
-def require_known(keys: Keys) -> Keys:
+def require_known(keys: SignalKeys) -> SignalKeys:
     """Put the job off if it needs a signal that only the processes of another release have."""
     if unknown := [key for key in keys if key not in registry.SIGNALS]:
         raise CounterformError("unavailable", f"This release lacks the signal {unknown[0]}.", 1)

@@ -25,7 +25,7 @@ from counterform.store.catalogue.signals import (
     ITSELF,
     SLOT_IDS,
     CollectionSignals,
-    Keys,
+    SignalKeys,
     signals_pack,
 )
 from counterform.store.catalogue.slots import Slot, Version
@@ -48,7 +48,7 @@ class CatalogueWriter:
     They return the packs that they *displaced*: those that now hold something to be compacted away.
     """
 
-    def __init__(self, redis: Redis, packs: Packs, default_signals: Keys) -> None:
+    def __init__(self, redis: Redis, packs: Packs, default_signals: SignalKeys) -> None:
         self._redis = redis
         self._packs = packs
         self._default_signals = default_signals
@@ -201,7 +201,7 @@ def _joined(own_slots: Sequence[bytes | None]) -> bytes:
     return b"/".join(data or b"" for data in own_slots)
 
 
-def _facts(slot: Slot, file: DescribedFile | None, keys: Keys) -> list[Any]:
+def _facts(slot: Slot, file: DescribedFile | None, keys: SignalKeys) -> list[Any]:
     """The arguments that `commit` in scripts/catalogue.lua takes after an id's new slot."""
     tombstone = slot.tombstone
     given = "".join("1" if key in file.signals else "0" for key in keys) if file else ""

@@ -31,7 +31,7 @@ class Idempotency(NamedTuple):
     fingerprint: str  # a hash of what the request asks for
 
 
-class Child(NamedTuple):
+class ChildJob(NamedTuple):
     """A piece of a job's work, which any extractor may do as a job of its own."""
 
     type: str
@@ -39,7 +39,7 @@ class Child(NamedTuple):
     pack: str = ""  # that it is to apply, and holds open until it ends
 
 
-class Jobs:
+class JobLifecycle:
     def __init__(
         self, redis: Redis, results: Results, settings: Settings, send: Callable[[Message], None]
     ) -> None:
@@ -182,7 +182,7 @@ class Jobs:
         self._as_holder("release", job)
 
     def step(
-        self, job: JobRecord, cursor: str, child: Child | None, tally: Tally, next_pack: str = ""
+        self, job: JobRecord, cursor: str, child: ChildJob | None, tally: Tally, next_pack: str = ""
     ) -> None:
         """Move a parent's cursor and add a child at once, so that a rerun goes on from here.
 
