@@ -24,7 +24,7 @@ from counterform.values import Field, Item, KeyKind, as_number, scalars
 
 Mask = NDArray[np.bool_]
 
-# A term is spelt as its field's key, the byte of its `KeyKind`, and the value's key. UTF-8 never has
+# A term is spelt as its field's key, its `KeyKind` as a byte, and the value's key. UTF-8 never has
 # such a byte, and sorts as Python's text does. After all of those come the terms that list the
 # logos with each field: `_FIELD_NAME`, then the name as the logos spell it.
 _FIELD_NAME = b"\xfe"
