@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from counterform.index.warmup import warm_up
-from counterform.store.catalogue.signals import Keys, require_known
+from counterform.store.catalogue.signals import SignalKeys, require_known
 from counterform_services.runtime.work import Work
 
 _loaded: set[str] = set()  # forked workers inherit what their parent has loaded
@@ -16,7 +16,7 @@ def load_ahead(keys: Iterable[str]) -> None:
         _loaded.update(missing)
 
 
-def load_signals(work: Work, keys: Keys) -> None:
+def load_signals(work: Work, keys: SignalKeys) -> None:
     """For signals that this extractor did not start with. A download is not taken for a stall."""
     if not _loaded.issuperset(keys):
         work.pause_stall_timer()
