@@ -1,0 +1,4 @@
+"""Makes the `words` signal's lexicon, and the generated marks on which the signal is measured.
+
+`__main__.py` makes the lexicon from two public word lists and from `common_words.txt`.
+"""
