@@ -11,12 +11,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from counterform.errors import CounterformError
+
+Opened = TypeVar("Opened")
 
 _log = logging.getLogger(__name__)
 
@@ -67,6 +69,18 @@ class Model:
             ) from error
         return self.home / self.build_name
 
+    def open(self, read: Callable[[Path], Opened]) -> Opened:
+        """What `read` makes of the build's folder. If it cannot, that is `model_missing` too."""
+        folder = self.fetch()
+        try:
+            return read(folder)
+        except Exception as error:  # ONNX Runtime's errors have no other base class
+            raise CounterformError(
+                "model_missing",
+                f"The model {self.repository} cannot be read from {folder} ({error}). "
+                "Delete that folder, and it is made again.",
+            ) from error
+
     def _build(self) -> None:
         downloads, unfinished = self.home / "downloads", self.home / "unfinished"
         sources = {name: self._source(name, downloads) for name in self.files}
@@ -106,15 +120,17 @@ def import_runtime() -> Any:
     return import_module("onnxruntime")
 
 
-def open_session(network: Path | bytes) -> Any:
+def open_session(network: Path | bytes, mapped: bool = False) -> Any:
     """An `InferenceSession` that runs on its caller's thread.
 
     It starts no thread, so a process may fork after opening it, and the children then share its
-    weights. It keeps no working memory between runs.
+    weights. It keeps no working memory between runs. If `mapped`, weights that the network keeps
+    in a separate file are used where they lie: all processes share them, but each run is slower.
     """
     runtime = import_runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.log_severity_level = 3  # errors only
+    options.add_session_config_entry("session.disable_prepacking", str(int(mapped)))
     return runtime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
