@@ -11,7 +11,7 @@ from counterform.errors import CounterformError
 from counterform.signals.concept.sketch import Sketch, draw_sketch
 from tools.fit_concept.views import dress
 from tools.fit_concept.vocabulary import Subject
-from tools.fit_parts.artwork import Artwork, collect, read_all
+from tools.fit_parts.artwork import Example, collect, read_all
 
 NO_SUBJECT = -1
 DESIGNS_OF_A_SUBJECT = 6
@@ -49,11 +49,11 @@ def make_examples(
 
 
 def _choose(
-    artwork: Sequence[Artwork],
+    artwork: Sequence[Example],
     subjects: Sequence[Subject],
     left_out: Collection[str],
     chance: np.random.Generator,
-) -> list[tuple[int, list[Artwork]]]:
+) -> list[tuple[int, list[Example]]]:
     """Each chosen design's subject and its styles."""
     places = {name: at for at, s in enumerate(subjects) if s.is_named for name in s.icon_names}
     styles = defaultdict(list)
