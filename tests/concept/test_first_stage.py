@@ -6,16 +6,17 @@ import pytest
 from counterform import CounterformError, Description, Index
 from counterform.query import compare, query_of
 from counterform.signals.concept import first_stage, signal
-from counterform.signals.concept.rows import DIMENSIONS, ROW, VECTOR_LENGTH, Source
+from counterform.signals.concept.rows import DIMENSIONS, ROW, VECTOR_LENGTH
 
 KEY, COUNT, CLUSTERS = "concept.1", 3000, 100
 
 
-def described(number, source=Source.FIGURE):
+def described(number, is_description=False):
     centre = np.random.default_rng(number % CLUSTERS).normal(size=DIMENSIONS)
     vector = centre + np.random.default_rng([1, number]).normal(size=DIMENSIONS)
     row = np.zeros(1, ROW)
-    row["vector"], row["source"] = np.rint(vector * VECTOR_LENGTH / np.linalg.norm(vector)), source
+    row["vector"] = np.rint(vector * VECTOR_LENGTH / np.linalg.norm(vector))
+    row["is_description"] = is_description
     return Description({KEY: row.tobytes()})
 
 
@@ -66,7 +67,7 @@ def test_a_filter_that_passes_nothing_near_the_query_still_fills_the_list(index)
 
 
 def test_a_description_meets_every_logo(index):
-    query = described(COUNT + 1, Source.DESCRIPTION)
+    query = described(COUNT + 1, is_description=True)
     assert listed(index, query, limit=60) == listed(index, query, limit=60, exhaustive=True)
 
 
@@ -75,12 +76,12 @@ def test_a_second_snapshot_keeps_every_living_logo_in_its_cell(index, tmp_path):
     again = Index.open(tmp_path / "second")
     for number in range(1, COUNT, 91):
         assert listed(again, described(number), limit=1) == [(f"{number}", 1)]
-    assert "700" not in dict(listed(again, described(700)))
+    assert "700" not in dict(listed(again, described(700), limit=3))
 
 
 def test_a_search_scores_as_a_comparison_of_the_two_alone(index):
     query = described(COUNT + 2)
-    for id, score in listed(index, query):
+    for id, score in listed(index, query, limit=10):
         assert compare(query_of(query), described(int(id))).score == score
 
 

@@ -21,8 +21,9 @@ def convert(sources, folder):
     print("converted")
     (folder / "built").write_bytes(sources["weights"].read_bytes().upper())
 
+model = Model("maker/tiny", "{REVISION}", ("weights",), "v1", convert)
 try:
-    print((Model("maker/tiny", "{REVISION}", ("weights",), "v1", convert).fetch() / "built").read_text())
+    print((model.fetch() / "built").read_text())
 except CounterformError as error:
     print(error.code, error)
 """

@@ -34,7 +34,9 @@ def test_the_runtime_starts_no_thread_and_works_after_a_fork():
 
 
 def test_no_pair_of_byte_products_can_overflow_16_bits():
-    constants = map(numpy_helper.to_array, onnx.load(MODEL.fetch() / "image.onnx").graph.initializer)
+    constants = map(
+        numpy_helper.to_array, onnx.load(MODEL.fetch() / "image.onnx").graph.initializer
+    )
     largest = [max(int(c.max()), -int(c.min())) for c in constants if c.dtype == np.int8]
     assert len(largest) > 70 and 2 * 255 * max(largest) < 2**15
 

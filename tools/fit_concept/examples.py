@@ -19,16 +19,16 @@ OTHER_DESIGNS = 900  # icons of things outside the vocabulary, most of them abst
 TEXTS = 300
 
 
-class Example(NamedTuple):
+class View(NamedTuple):
     design: str  # shared by all views of one drawing
     subject: int  # its place in the vocabulary, or NO_SUBJECT
     is_plain: bool  # as its designer drew it
     sketch: Sketch
 
 
-def make_examples(
+def make_views(
     iconify: Path, fonts: Path, subjects: Sequence[Subject], left_out: Collection[str]
-) -> Iterator[Example]:
+) -> Iterator[View]:
     """Views of each design in a row, and the designs in no order.
 
     No icon is used whose name has a word of `left_out`, so that those subjects can test the fit.
@@ -45,7 +45,7 @@ def make_examples(
                 view = dress(picture, font_files, chance) if is_dressed else picture
             except CounterformError:  # its ink vanished on its new ground
                 continue
-            yield Example(one.design, subject, not is_dressed, draw_sketch(view))
+            yield View(one.design, subject, not is_dressed, draw_sketch(view))
 
 
 def _choose(
@@ -55,7 +55,8 @@ def _choose(
     chance: np.random.Generator,
 ) -> list[tuple[int, list[Example]]]:
     """Each chosen design's subject and its styles."""
-    places = {name: at for at, s in enumerate(subjects) if s.is_named for name in s.icon_names}
+    named = [subject for subject in subjects if subject.section == "named"]
+    places = {name: at for at, subject in enumerate(named) for name in subject.icon_names}
     styles = defaultdict(list)
     for at in chance.permutation(len(artwork)):
         words = artwork[at].subject.split("-")

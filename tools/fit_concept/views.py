@@ -50,7 +50,9 @@ def _colours(chance: Generator, ground: Colour | None = None) -> tuple[Colour, C
         return tuple(chance.integers(256, size=3).tolist())
 
     ground = ground or ((255, 255, 255) if chance.random() < 0.55 else any_colour())
-    return ground, max((any_colour() for _ in range(6)), key=lambda ink: abs(sum(ink) - sum(ground)))
+    return ground, max(
+        (any_colour() for _ in range(6)), key=lambda ink: abs(sum(ink) - sum(ground))
+    )
 
 
 def _cut_out(picture: Picture, ink: Colour) -> Image.Image:

@@ -173,7 +173,9 @@ def _write_image_tower(tower: _Tower, path: Path) -> None:
     rotated = tower.node("MatMul", pooled, tower.into_stream)
     [hidden] = tower.after_norm(rotated, "head.layernorm", [tower.linear("head.mlp.fc1")])
     result = tower.node("Add", pooled, tower.after_gelu(hidden, tower.linear("head.mlp.fc2")))
-    tower.save(path, helper.make_tensor_value_info("given", TensorProto.UINT8, [SIDE, SIDE]), result)
+    tower.save(
+        path, helper.make_tensor_value_info("given", TensorProto.UINT8, [SIDE, SIDE]), result
+    )
 
 
 def _write_text_tower(tower: _Tower, path: Path) -> None:

@@ -12,7 +12,7 @@ from counterform.results import Comparison, Explanation
 from counterform.signals.concept import scores, towers
 from counterform.signals.concept.first_stage import LOGOS_SCORED, Cells
 from counterform.signals.concept.projection import shipped
-from counterform.signals.concept.rows import ROW, Source, read_row
+from counterform.signals.concept.rows import CERTAIN, ROW, read_row
 from counterform.signals.concept.scores import Evidence
 from counterform.signals.concept.sketch import draw_sketch
 from counterform.signals.interface import Beat, Scored, Signal, SignalBlock
@@ -32,7 +32,8 @@ class Concept(Signal[Rows, Cells]):
         figures = artwork.regions().figures
         picture = figures[0].picture() if figures else artwork.picture()
         row = shipped().figure_row(towers.embed_sketch(draw_sketch(picture)))
-        row["source"] = Source.FIGURE if figures else Source.LETTERING
+        if not figures:  # a mark of words alone shows nothing, but its copies still look alike
+            row["plainness"], row["probabilities"] = CERTAIN, 0
         row["region"] = picture.region
         return row.tobytes()
 
@@ -95,7 +96,7 @@ class Concept(Signal[Rows, Cells]):
     ) -> list[Scored]:
         """A description lies far from every cell's centroid, so it meets every logo."""
         is_large = sum(block.size for block in blocks) > LOGOS_SCORED
-        if stage and limit and is_large and query["source"][0] != Source.DESCRIPTION:
+        if stage and limit and is_large and not query["is_description"][0]:
             candidates = stage.candidates(query["vector"][0], blocks, limit)
         else:
             candidates = [block.positions for block in blocks]
