@@ -25,6 +25,7 @@ def commands(services, *registry_lines):
 
 
 def poison_the_decoder():
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the service would, before it imports numpy
     from counterform import artwork
 
     read_picture = artwork.read_picture
