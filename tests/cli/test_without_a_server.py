@@ -31,6 +31,17 @@ def test_evaluate_reads_a_truth_file_or_a_class_file(run):
     assert "(invalid_csv)" in run("evaluate", "logos", "logos/1.png", code=1).stderr
 
 
+def test_evaluate_takes_word_marks_and_counts_false_matches(run):
+    Path("names.csv").write_text("text\nSpotify\nKodak\n")
+    Path("truth.csv").write_text("query,text,expected\nlogos/1.png,,1.png\n,Sportify,Spotify\n")
+    report = run(
+        "evaluate", "logos", "names.csv", "truth.csv", "--signals", "shape,words", "--json"
+    )
+    assert (report["logos"], report["overall"]["recall_at_1"]) == (6, 1)
+    assert "--unrelated" in run("evaluate", "logos", code=2).stderr
+    assert "of 12 pairs" in run("evaluate", "logos", "--unrelated", "--signals", "shape").stdout
+
+
 def test_commands_say_what_they_lack(run):
     assert "Start `counterform up`" in run("search", "logos/1.png", code=1).stderr
     assert "is not a data folder" in run("rebuild", "--data", "logos", code=1).stderr

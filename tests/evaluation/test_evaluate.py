@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from counterform.errors import CounterformError
-from counterform.evaluation import evaluate, metrics
+from counterform.evaluation import count_false_matches, evaluate, metrics, scoring
 from tests.index import logos
 
 
@@ -17,6 +17,16 @@ def test_measures_of_a_known_list():
     assert metrics.normalised_recall(ranks) == 4 / 2
     assert metrics.average_precision(ranks) == pytest.approx((1 + 2 / 3 + 3 / 8) / 3)
     assert metrics.bulls_eye(ranks) == 2 / 3
+    assert metrics.share_at_the_top(np.array([2, 3, 4, 5])) == 3 / 4
+
+
+@pytest.mark.parametrize(
+    ("read", "is_right"),
+    [("SHOCKCOAT!", True), ("shock coa7", True), ("5hock coa7", False), ("", False)],
+)
+def test_a_reading_may_have_one_wrong_letter_in_five(read, is_right):
+    assert metrics.is_read("Shock Coat", read) == is_right
+    assert metrics.is_read("hawks", "hawk5")
 
 
 @pytest.fixture
@@ -64,7 +74,35 @@ def test_classes_are_judged_among_the_listed_logos(run):
         "normalised_recall": 1,
         "mean_average_precision": 1,
         "bulls_eye": 1,
+        "mean_average_precision_of_others": 1,
+        "by_subject": None,
     }
+
+
+def test_a_query_is_no_help_to_itself_in_the_precision_of_others(run):
+    report = run("id,class\n0.png,odd\n1.png,odd\ntwin.png,alone\n")
+    odd = report.classes["odd"]
+    # For 0.png its twin comes before 1.png, and for 1.png the two tie.
+    assert odd.mean_average_precision_of_others == 1 / 2 < odd.mean_average_precision
+    assert report.classes["alone"].mean_average_precision_of_others is None
+    assert report.mean_over_logos.mean_average_precision_of_others == 1 / 2
+
+
+def test_false_matches_are_counted_over_ordered_pairs(run, tmp_path):
+    report = count_false_matches(tmp_path / "gallery")
+    assert (report.logos, report.pairs, len(report.unreadable)) == (7, 42, 1)
+    same = report.thresholds[0]
+    assert (same.min_score, same.pairs, same.per_million) == (0.8, 2, pytest.approx(2e6 / 42))
+    assert {pair.query for pair in report.closest[:2]} == {"0.png", "twin.png"}
+    assert all(pair.query != pair.logo for pair in report.closest)
+
+
+def test_several_processes_give_the_same_report(run, monkeypatch):
+    truth = "query,expected\nqueries/1.png,1.png\nqueries/0.png,0.png\nqueries/broken.png,2.png\n"
+    alone = run(truth)
+    monkeypatch.setattr(scoring, "_MARKS_FOR_A_PROCESS", 1)
+    monkeypatch.setattr("counterform.artwork.read_picture", None)  # only workers can decode now
+    assert run(truth, processes=2) == alone
 
 
 def test_a_class_is_one_however_it_is_typed(run):

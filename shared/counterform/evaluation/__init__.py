@@ -1,10 +1,23 @@
-"""How well a method ranks, on a gallery whose right answers are known.
+"""How well a method ranks, on marks whose right answers are known.
 
-Read `run.py` first: `evaluate` scores every query against every logo. `answers.py` reads the CSV
-of right answers, `metrics.py` measures one ranked list, and `reports.py` holds the results.
+Read `run.py` first: `evaluate` scores every query against every logo. `gallery.py` lists the marks
+that are searched, and `answers.py` reads the CSV of right answers. `scoring.py` describes and
+scores them on several cores, `metrics.py` measures one list, and `reports.py` holds the results.
 """
 
-from counterform.evaluation.reports import ClassReport, RecallReport
-from counterform.evaluation.run import evaluate
+from counterform.evaluation.reports import (
+    ClassReport,
+    FalseMatchReport,
+    ReadingReport,
+    RecallReport,
+)
+from counterform.evaluation.run import count_false_matches, evaluate
 
-__all__ = ["ClassReport", "RecallReport", "evaluate"]
+__all__ = [
+    "ClassReport",
+    "FalseMatchReport",
+    "ReadingReport",
+    "RecallReport",
+    "count_false_matches",
+    "evaluate",
+]

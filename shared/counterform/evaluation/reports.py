@@ -1,6 +1,7 @@
 """What an evaluation gives back. Shares run from 0 to 1, and tables show them in per cent."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -30,22 +31,52 @@ class Association(BaseModel):
     normalised_recall: float = Field(description="Mean rank over the ideal; 1 is perfect.")
     mean_average_precision: float
     bulls_eye: float
+    mean_average_precision_of_others: float | None = Field(
+        description="With each query left out of its own list. Null for a class of one."
+    )
+    by_subject: float | None = Field(
+        None, description="The share of a class of n in the top n, when its name is the subject."
+    )
 
     @classmethod
-    def of(cls, lists: Sequence[Ranks]) -> Self:
+    def of(cls, ranks: Ranks, of_others: Ranks) -> Self:
+        """For one query: the ranks of its class with it, and in a list that leaves it out."""
+        precision_of_others = metrics.average_precision(of_others) if len(of_others) else None
         return cls(
-            queries=len(lists),
-            normalised_recall=float(np.mean([metrics.normalised_recall(r) for r in lists])),
-            mean_average_precision=float(np.mean([metrics.average_precision(r) for r in lists])),
-            bulls_eye=float(np.mean([metrics.bulls_eye(r) for r in lists])),
+            queries=1,
+            normalised_recall=metrics.normalised_recall(ranks),
+            mean_average_precision=metrics.average_precision(ranks),
+            bulls_eye=metrics.bulls_eye(ranks),
+            mean_average_precision_of_others=precision_of_others,
+            by_subject=None,
         )
 
     @classmethod
-    def mean(cls, classes: Sequence[Self]) -> Self:
-        means = {
-            name: np.mean([getattr(one, name) for one in classes]) for name in cls.model_fields
-        }
-        return cls.model_validate(means | {"queries": sum(one.queries for one in classes)})
+    def mean(cls, rows: Sequence[Self]) -> Self:
+        """Each figure's mean over the rows that have it."""
+        means = {}
+        for name in cls.model_fields:
+            known = [value for row in rows if (value := getattr(row, name)) is not None]
+            means[name] = fmean(known) if known else None
+        return cls.model_validate(means | {"queries": sum(row.queries for row in rows)})
+
+
+class Misreading(BaseModel):
+    query: str
+    text: str = Field(description="What the image says.")
+    read: str | None
+
+
+class FalseMatches(BaseModel):
+    min_score: float
+    pairs: int = Field(description="How many reach that score.")
+    per_million: float
+
+
+class ScoredPair(BaseModel):
+    query: str
+    logo: str
+    score: float
 
 
 class Report(BaseModel):
@@ -55,12 +86,15 @@ class Report(BaseModel):
         description="Files that were refused, with the cause. A query that needs one is a miss."
     )
 
-    def _lay_out(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    def _lay_out(
+        self, header: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str] = ()
+    ) -> str:
         cells = [header, *([printable(cell) for cell in row] for row in rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [f"{self.method}, {self.logos:,} logos", ""]
         for name, *figures in cells:
             lines.append("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
+        lines += ["", *map(printable, notes)] if notes else []
         lines += [printable(f"Not read: {name}: {why}") for name, why in self.unreadable.items()]
         return "\n".join(lines)
 
@@ -87,6 +121,7 @@ class ClassReport(Report):
             "mean over classes": self.mean_over_classes,
             "mean over logos": self.mean_over_logos,
         }
+        has_subjects = self.mean_over_classes.by_subject is not None
         rows = [
             [
                 name,
@@ -94,7 +129,44 @@ class ClassReport(Report):
                 f"{row.normalised_recall:.2f}",
                 f"{row.mean_average_precision:.1%}",
                 f"{row.bulls_eye:.1%}",
+                _percent(row.mean_average_precision_of_others),
+                *([_percent(row.by_subject)] if has_subjects else []),
             ]
             for name, row in [*self.classes.items(), *means.items()]
         ]
-        return self._lay_out(["class", "queries", "normalised recall", "mAP", "bull's-eye"], rows)
+        header = ["class", "queries", "normalised recall", "mAP", "bull's-eye", "mAP of others"]
+        return self._lay_out(header + ["by subject"] * has_subjects, rows)
+
+
+class ReadingReport(Report):
+    """How many images have their words read, with an edit similarity of 0.8 or more."""
+
+    share_read: float
+    misread: list[Misreading]
+
+    def table(self) -> str:
+        notes = [
+            f"{one.query}: {one.text!r} was read as {one.read or ''!r}" for one in self.misread
+        ]
+        row = ["all", str(self.logos), f"{self.share_read:.1%}"]
+        return self._lay_out(["", "images", "read"], [row], notes)
+
+
+class FalseMatchReport(Report):
+    """How often unrelated marks reach the two documented thresholds."""
+
+    pairs: int = Field(description="Ordered pairs of different marks.")
+    thresholds: list[FalseMatches]
+    closest: list[ScoredPair] = Field(description="Best first. Some may be related after all.")
+
+    def table(self) -> str:
+        rows = [
+            [f"{row.min_score} or more", f"{row.pairs:,}", f"{row.per_million:,.0f}"]
+            for row in self.thresholds
+        ]
+        notes = [f"{pair.score:.3f}  {pair.query} finds {pair.logo}" for pair in self.closest]
+        return self._lay_out(["score", f"of {self.pairs:,} pairs", "per million"], rows, notes)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"

@@ -1,142 +1,219 @@
-"""Scores every query against every logo, so that each rank is exact."""
+"""The evaluations: which marks each one scores, and what it makes of the scores."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from heapq import nlargest
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from counterform.artwork import Artwork
-from counterform.description import describe_artwork, tabulate
+from counterform.arrays import Scores
+from counterform.description import describe_artwork
 from counterform.errors import CounterformError
-from counterform.evaluation.answers import Classes, Truth, read_answers
-from counterform.evaluation.metrics import Ranks, ranks_of
-from counterform.evaluation.reports import Association, ClassReport, Recall, RecallReport
-from counterform.files.folders import walk
-from counterform.options import DEFAULT_METHOD, MatchOptions, MethodName, parse_options
-from counterform.query import combine, keys_read, make_query
+from counterform.evaluation import metrics
+from counterform.evaluation.answers import Classes, Readings, Truth, read_answers
+from counterform.evaluation.gallery import Mark, list_gallery
+from counterform.evaluation.metrics import ranks_of
+from counterform.evaluation.reports import (
+    Association,
+    ClassReport,
+    FalseMatches,
+    FalseMatchReport,
+    Misreading,
+    ReadingReport,
+    Recall,
+    RecallReport,
+    ScoredPair,
+)
+from counterform.evaluation.scoring import Describer, Progress, Scorer
+from counterform.options import (
+    DEFAULT_METHOD,
+    SAME_MARK,
+    SIGNAL_OF_INPUT,
+    WORTH_A_LOOK,
+    MatchOptions,
+    MethodName,
+    parse_options,
+)
 from counterform.signals import registry
 
-Progress = Callable[[int, int], None]  # files done, and files in all
-Made = TypeVar("Made")
+Source = str | PathLike[str]  # a folder of logos, or a CSV of word marks
+
+_CLOSEST_PAIRS = 10
 
 
 def evaluate(
-    gallery: str | PathLike[str],
+    gallery: Source | Sequence[Source],
     truth: str | PathLike[str],
     *,
     method: MethodName = DEFAULT_METHOD,
     signals: Iterable[str] | None = None,
     weights: Mapping[str, float] | None = None,
+    by_subject: bool = False,
+    processes: int = 1,
     progress: Progress | None = None,
-) -> RecallReport | ClassReport:
-    """Measure `method` on a folder of logos, with a truth file or a class file.
+) -> RecallReport | ClassReport | ReadingReport:
+    """Measure `method` on folders of logos and CSVs of word marks, whose right answers are known.
 
-    A truth file has the columns `query`, `expected` and perhaps `track`; its queries are paths
-    from its own folder. A class file has `id` and `class`; only the logos that it lists take part.
+    The header of `truth` says which kind of file it is; `answers.py` lists them. `by_subject` also
+    searches for each class of a class file by its name. With several `processes`, a script must
+    guard its start with `if __name__ == "__main__"`, as `multiprocessing` asks.
     """
-    options = parse_options(
-        MatchOptions, {"method": method, "signals": signals, "weights": weights}
+    given = {"method": method, "signals": signals, "weights": weights}
+    options = parse_options(MatchOptions, given)
+    marks = list_gallery(_paths(gallery), leave_out=Path(truth))
+    answers = read_answers(Path(truth), marks)
+    if not (marks or isinstance(answers, Readings)):
+        raise CounterformError("invalid_option", "gallery: it holds no marks to search")
+    if isinstance(answers, Classes):
+        return _association(answers, marks, by_subject, options, processes, progress)
+    if by_subject:
+        raise CounterformError("invalid_option", "by_subject: it needs a file of id and class")
+    if isinstance(answers, Readings):
+        return _reading(answers, processes, progress)
+    return _recall(answers, marks, options, processes, progress)
+
+
+def count_false_matches(
+    gallery: Source | Sequence[Source],
+    *,
+    method: MethodName = DEFAULT_METHOD,
+    signals: Iterable[str] | None = None,
+    weights: Mapping[str, float] | None = None,
+    processes: int = 1,
+    progress: Progress | None = None,
+) -> FalseMatchReport:
+    """Score every ordered pair of marks that are all unrelated, so that any match is false."""
+    given = {"method": method, "signals": signals, "weights": weights}
+    options, marks = parse_options(MatchOptions, given), list_gallery(_paths(gallery))
+    if len(marks) < 2:
+        raise CounterformError("invalid_option", "gallery: it needs two marks or more")
+    counts: Counter[float] = Counter()
+    closest: list[tuple[float, str, int]] = []
+    pair_count = 0
+    with Scorer(marks, list(marks.values()), options, processes, progress) as scorer:
+        for id, scores in zip(marks, scorer.scores(), strict=True):
+            if scores is not None and id in scorer.positions:
+                scores[scorer.positions[id]] = -1
+                pair_count += len(scores) - 1
+                counts.update({at: int(np.sum(scores >= at)) for at in (SAME_MARK, WORTH_A_LOOK)})
+                best = np.argsort(-scores)[:_CLOSEST_PAIRS].tolist()
+                own = [(float(scores[place]), id, place) for place in best if scores[place] > 0]
+                closest = nlargest(_CLOSEST_PAIRS, closest + own)
+    ids = list(scorer.positions)
+    return FalseMatchReport(
+        method=options.method,
+        logos=len(ids),
+        unreadable=scorer.unreadable,
+        pairs=pair_count,
+        thresholds=[
+            FalseMatches(min_score=at, pairs=count, per_million=1e6 * count / max(1, pair_count))
+            for at, count in counts.items()
+        ],
+        closest=[ScoredPair(query=id, logo=ids[place], score=s) for s, id, place in closest],
     )
-    files = _list_gallery(Path(gallery), Path(truth))
-    answers = read_answers(Path(truth), files)
-    if isinstance(answers, Truth):
-        return _recall(_Run(files, options, len(answers.questions), progress), answers)
-    files = {logo_id: files[logo_id] for logo_id in answers.class_of}
-    query_count = sum(map(bool, answers.class_of.values()))
-    return _association(_Run(files, options, query_count, progress), answers, files)
 
 
-def _list_gallery(folder: Path, truth: Path) -> dict[str, Path]:
-    files: dict[str, Path] = {}
-    for logo_id, path in walk(folder):
-        if path.name == truth.name and path.samefile(truth):
-            continue
-        if files.setdefault(logo_id, path) != path:
-            raise CounterformError("duplicate_id", f"{path} and {files[logo_id]} have one id.")
-    return files
+def _paths(gallery: Source | Sequence[Source]) -> list[Path]:
+    return [Path(one) for one in ([gallery] if isinstance(gallery, str | PathLike) else gallery)]
 
 
-class _Run:
-    """A described gallery, against which queries are ranked one by one."""
-
-    def __init__(
-        self,
-        files: Mapping[str, Path],
-        options: MatchOptions,
-        query_count: int,
-        progress: Progress | None,
-    ) -> None:
-        self.options, self._progress = options, progress
-        self._done, self._total = 0, len(files) + query_count
-        self.unreadable: dict[str, str] = {}
-        self._keys = keys_read(options, registry.newest_keys())
-        describe = partial(describe_artwork, keys=self._keys)
-        made = ((logo_id, self._read(path, describe)) for logo_id, path in files.items())
-        descriptions = {logo_id: description for logo_id, description in made if description}
-        self.positions = {logo_id: position for position, logo_id in enumerate(descriptions)}
-        self._blocks = tabulate(list(descriptions.values()), self._keys)
-
-    def ranks(self, path: Path, right: Iterable[str]) -> Ranks | None:
-        """Where those of `right` that could be read come, or None if the query could not be."""
-        query = self._read(path, lambda artwork: make_query(artwork, self.options, self._keys))
-        if query is None:
-            return None
-        scores = combine(query.score(self._blocks, np.arange(len(self.positions))))
-        scores = np.nan_to_num(scores, nan=-1)  # a logo with none of the query's signals is last
-        return ranks_of([self.positions[name] for name in right if name in self.positions], scores)
-
-    def _read(self, path: Path, make: Callable[[Artwork], Made]) -> Made | None:
-        made = None
-        try:
-            made = make(Artwork.read(path, self.options))
-        except (CounterformError, OSError) as error:
-            if isinstance(error, CounterformError) and error.code == "invalid_option":
-                raise
-            self.unreadable[str(path)] = str(error)
-        self._done += 1
-        if self._progress:
-            self._progress(self._done, self._total)
-        return made
-
-
-def _recall(run: _Run, truth: Truth) -> RecallReport:
-    by_track = defaultdict(list)
-    for path, track, expected in truth.questions:
-        ranks = run.ranks(path, expected)
-        by_track[track].append(math.inf if ranks is None or not len(ranks) else float(ranks[0]))
+def _recall(
+    truth: Truth,
+    marks: Mapping[str, Mark],
+    options: MatchOptions,
+    processes: int,
+    progress: Progress | None,
+) -> RecallReport:
+    queries, by_track = [question.query for question in truth.questions], defaultdict(list)
+    with Scorer({**marks, **truth.more_marks}, queries, options, processes, progress) as scorer:
+        for (_, track, expected), scores in zip(truth.questions, scorer.scores(), strict=True):
+            right = [scorer.positions[id] for id in expected if id in scorer.positions]
+            if scores is None or scores[right].max(initial=-1) < 0:
+                by_track[track].append(math.inf)
+            else:
+                by_track[track].append(float(ranks_of(right, scores)[0]))
     return RecallReport(
-        method=run.options.method,
-        logos=len(run.positions),
-        unreadable=run.unreadable,
+        method=options.method,
+        logos=len(scorer.positions),
+        unreadable=scorer.unreadable,
         tracks={track: Recall.of(by_track[track]) for track in sorted(filter(None, by_track))},
         overall=Recall.of([rank for ranks in by_track.values() for rank in ranks]),
     )
 
 
-def _association(run: _Run, classes: Classes, files: Mapping[str, Path]) -> ClassReport:
+def _association(
+    classes: Classes,
+    marks: Mapping[str, Mark],
+    by_subject: bool,
+    options: MatchOptions,
+    processes: int,
+    progress: Progress | None,
+) -> ClassReport:
+    marks = {id: marks[id] for id in classes.class_of}
     members = defaultdict(list)
-    for logo_id, name in classes.class_of.items():
+    for id, name in classes.class_of.items():
         if name:
-            members[name].append(logo_id)
-    lists: dict[str, list[Ranks]] = {name: [] for name in sorted(members)}
-    for name, ids in members.items():
-        for logo_id in ids:
-            # A member that cannot be read has no rank, so its class would have no honest figure.
-            if (ranks := run.ranks(files[logo_id], ids)) is None:
-                cause = run.unreadable[str(files[logo_id])]
-                raise CounterformError("missing_file", f"{logo_id!r} cannot be read: {cause}")
-            lists[name].append(ranks)
-    by_class = {name: Association.of(ranks) for name, ranks in lists.items()}
+            members[name].append(id)
+    asked = [(name, id) for name, ids in members.items() for id in ids]
+    subjects = list(members) if by_subject else []
+    queries = [marks[id] for _, id in asked] + [Mark(subject=name) for name in subjects]
+    by_query: dict[str, list[Association]] = {name: [] for name in sorted(members)}
+
+    with Scorer(marks, queries, options, processes, progress) as scorer:
+        rows = scorer.scores()
+
+        def next_row(name: str) -> tuple[Scores, list[int]]:
+            """The next query's scores, and the positions of the members of the class `name`."""
+            scores = next(rows)
+            lost = [id for id in members[name] if id not in scorer.positions]
+            if scores is None or lost:  # it has no rank, so its class would have no honest figure
+                file = marks[lost[0]].name if lost else list(scorer.unreadable)[-1]
+                detail = f"{(lost or [file])[0]!r} cannot be read: {scorer.unreadable[file]}"
+                raise CounterformError("missing_file", detail)
+            return scores, [scorer.positions[id] for id in members[name]]
+
+        for name, id in asked:
+            scores, right = next_row(name)
+            own = scorer.positions[id]
+            ranks = ranks_of(right, scores)
+            scores[own] = -math.inf
+            of_others = ranks_of([place for place in right if place != own], scores)
+            by_query[name].append(Association.of(ranks, of_others))
+        for name in subjects:
+            scores, right = next_row(name)
+            share = metrics.share_at_the_top(ranks_of(right, scores))
+            for association in by_query[name]:
+                association.by_subject = share
+
+    by_class = {name: Association.mean(each) for name, each in by_query.items()}
     return ClassReport(
-        method=run.options.method,
-        logos=len(run.positions),
-        unreadable=run.unreadable,
+        method=options.method,
+        logos=len(scorer.positions),
+        unreadable=scorer.unreadable,
         classes=by_class,
         mean_over_classes=Association.mean(list(by_class.values())),
-        mean_over_logos=Association.of([ranks for many in lists.values() for ranks in many]),
+        mean_over_logos=Association.mean([one for each in by_query.values() for one in each]),
+    )
+
+
+def _reading(readings: Readings, processes: int, progress: Progress | None) -> ReadingReport:
+    images = [Mark(path) for path in readings.text_of]
+    keys = registry.newest_keys([SIGNAL_OF_INPUT["text"]])
+    misread = []
+    with Describer(images, keys, processes, progress) as describer:
+        made = describer.map(partial(describe_artwork, keys=keys), images)
+        for (path, text), description in zip(readings.text_of.items(), made, strict=True):
+            read = description.text if description else None
+            if not metrics.is_read(text, read or ""):
+                misread.append(Misreading(query=str(path), text=text, read=read))
+    return ReadingReport(
+        method=SIGNAL_OF_INPUT["text"],
+        logos=len(images),
+        unreadable=describer.unreadable,
+        share_read=1 - len(misread) / len(images),
+        misread=misread,
     )
