@@ -87,7 +87,10 @@ class Packer:
     def __init__(
         self, paths: Sequence[FilePath], progress: Progress | None, leave_out: File | None = None
     ) -> None:
-        """`progress` counts files. `leave_out` is the CSV, which may lie among the logos."""
+        """`progress` counts files. `leave_out` is the CSV, which may lie among the logos.
+
+        With a CSV there may be no files, as it may list only word marks.
+        """
         self._progress = progress
         self.failures: list[Failure] = []  # the files that could not be packed
         self._files = [
@@ -95,7 +98,7 @@ class Packer:
             for folder, name, path in _list_files(paths)
             if not _is_same_file(path, leave_out)
         ]
-        if not self._files:
+        if not self._files and leave_out is None:
             raise CounterformError("empty_file", "There are no files to add.")
 
     def __call__(self) -> Iterator[bytes]:
@@ -118,10 +121,15 @@ class Packer:
                 del chunk[:CHUNK_BYTES]
             if self._progress:
                 self._progress(done, len(self._files))
-        if len(self.failures) == len(self._files):
+        if self.failures and len(self.failures) == len(self._files):
             first = self.failures[0]
             raise CounterformError(first.error.code, f"{first.file}: {first.error.detail}")
         yield bytes(chunk) + bytes(2 * tarfile.BLOCKSIZE)
+
+
+def is_csv(path: FilePath) -> bool:
+    """Whether a path that was given to be added is a CSV, going by its name."""
+    return Path(path).suffix.lower() in (".csv", ".tsv") and not Path(path).is_dir()
 
 
 def _list_files(paths: Sequence[FilePath]) -> Iterator[tuple[str, str, Path]]:
