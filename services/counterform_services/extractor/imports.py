@@ -5,7 +5,6 @@ a replacement. So an import starts only when its collection's earlier writes hav
 its packs then state the outcome, which no rebuild has to decide again.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,11 +12,10 @@ from pydantic import BaseModel
 from counterform.errors import CounterformError
 from counterform.files.archives import Item, plan_import
 from counterform.store.catalogue.packs import Entry, Pack, pack_name, sequence_of
-from counterform.store.catalogue.slots import Slot, changed_within_limit
+from counterform.store.catalogue.slots import Slot, plan_edit
 from counterform.store.jobs.lifecycle import Child
 from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT
-from counterform.values import field_key
 from counterform_services.extractor.chunks import chunks, sum_up
 from counterform_services.extractor.descriptions import fingerprint_of
 from counterform_services.extractor.writes import apply_pack
@@ -84,7 +82,8 @@ def _store_chunk(work: Work, name: str, items: list[Item]) -> tuple[Tally, Child
             tally.unchanged += 1
             continue
         entries.append(entry)
-        if entry.action == "put" and slot.image_before(name):
+        image = slot.image_before(name)
+        if entry.action == "put" and image and image != fingerprint_of(entry):
             chunk.replacing.append(item.id)
         if item.file != item.id:
             chunk.files[item.id] = item.file
@@ -104,16 +103,24 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
     if item.error:
         raise item.error
     before = slot.metadata or _metadata_of_lost_file(work, item.id, slot)
-    changes = _with_other_spellings(item.changes, before)
-    metadata = changed_within_limit(before, changes)
-    put = Entry("put", item.id, metadata, {"page": item.page} if item.page else {}, item.data)
+    changes, metadata = plan_edit(before, item.changes)
+    # Like any field, given words stay unless the CSV has their column.
+    text = slot.given_text if item.text is None else item.text or None
+    options = {name: v for name, v in (("page", item.page), ("text", text)) if v is not None}
+    put = Entry("put", item.id, metadata, options, item.data)
     image = slot.image_before(pack)
     if image is None or pack in slot.file_packs():
         return put
-    if image == fingerprint_of(put):
+    keeps_image = not item.data and item.id_is_explicit and _has_image(slot)
+    if keeps_image or image == fingerprint_of(put):
+        if item.data and text is None and slot.given_text is not None:
+            return put  # its words must be read again
         own = {name: value for name, (edit, value) in slot.edits.items() if edit == pack}
         differing = {name: value for name, value in changes.items() if before.get(name) != value}
-        return Entry("edit", item.id, own | differing) if own or differing else None
+        is_own = slot.correction is not None and slot.correction[0] == pack
+        correction = {"text": text} if text and (is_own or text != slot.given_text) else {}
+        edit = Entry("edit", item.id, own | differing, correction)
+        return edit if edit.metadata or correction else None
     if item.id_is_explicit or work.job.parameters.get("replace"):
         return put
     raise CounterformError(
@@ -123,10 +130,8 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
     )
 
 
-def _with_other_spellings(changes: Mapping[str, Any], before: Mapping[str, Any]) -> dict[str, Any]:
-    """Also clear a field that a column names in another spelling, as filters would go on seeing."""
-    columns = {field_key(name) for name in changes}
-    return {name: None for name in before if field_key(name) in columns} | dict(changes)
+def _has_image(slot: Slot) -> bool:
+    return bool(slot.stored and slot.stored.image["sha256"])
 
 
 def _metadata_of_lost_file(work: Work, id: str, slot: Slot) -> dict[str, Any]:

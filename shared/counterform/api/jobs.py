@@ -22,6 +22,13 @@ class Written(BaseModel):
     id: str
 
 
+class WrittenWatch(Written):
+    unknown_fields: list[UnknownField] = Field(
+        default_factory=list,
+        description="The filter's fields that no logo has yet. A mistyped one raises no alert.",
+    )
+
+
 class ErasedCollection(BaseModel):
     collection: str
 
@@ -46,6 +53,7 @@ class Filtered(BaseModel):
 
 class SearchResult(Filtered):
     matches: list[Match]
+    text: str | None = Field(None, description="The query's words, as given or as read.")
 
 
 class Preview(BaseModel):
@@ -90,6 +98,7 @@ AnyResult = (
     | Preview
     | Duplicates
     | Written
+    | WrittenWatch
     | ConfiguredCollection
     | ErasedCollection
 )

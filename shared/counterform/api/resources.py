@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from counterform.api.requests import Event, Role
-from counterform.filters import Filter
+from counterform.filters import Filter, UnknownField
 from counterform.options import Box
 from counterform.results import Explanation
 
@@ -42,13 +42,19 @@ class CollectionList(BaseModel):
 
 
 class StoredImage(BaseModel):
-    media_type: str
-    size_bytes: int
-    sha256: str
-    width: int = Field(description="Of the upright image, in pixels.")
-    height: int
-    ground: str = Field(description="The colour around the mark, as `#rrggbb`.")
-    region: Box = Field(description="Where the mark lies, `[x, y, w, h]`; the thumbnail shows it.")
+    """The fields about the image are null for a word mark."""
+
+    text: str | None = Field(None, description="The mark's words.")
+    text_source: Literal["given", "read"] | None = None
+    media_type: str | None = None
+    size_bytes: int | None = None
+    sha256: str | None = None
+    width: int | None = Field(None, description="Of the upright image, in pixels.")
+    height: int | None = None
+    ground: str | None = Field(None, description="The colour around the mark, as `#rrggbb`.")
+    region: Box | None = Field(
+        None, description="Where the mark lies, `[x, y, w, h]`; the thumbnail shows it."
+    )
     page: int | None
     crop: Box | None
     added_at: datetime = Field(description="When this image was first accepted under this id.")
@@ -61,6 +67,10 @@ class Logo(StoredImage):
 
 class LogoList(Page):
     logos: list[Logo]
+    unknown_fields: list[UnknownField] = Field(
+        default_factory=list,
+        description="The filter's fields that no logo has, if this one page covers them all.",
+    )
 
 
 class Watch(StoredImage):
