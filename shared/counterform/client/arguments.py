@@ -15,11 +15,15 @@ class ImageArguments(TypedDict, total=False):
     crop: tuple[int, int, int, int] | str | None
 
 
-class AddArguments(ImageArguments, total=False):
+class MarkArguments(ImageArguments, total=False):
+    text: str | None
+
+
+class AddArguments(MarkArguments, total=False):
     metadata: Mapping[str, Any] | None
 
 
-class MatchArguments(ImageArguments, total=False):
+class MatchArguments(MarkArguments, total=False):
     method: MethodName | None
     component: int | None
     weights: Mapping[str, float] | Sequence[float] | None
@@ -27,6 +31,7 @@ class MatchArguments(ImageArguments, total=False):
 
 class CompareArguments(MatchArguments, total=False):
     other_page: int | None
+    other_text: str | None
 
 
 class SelectionArguments(TypedDict, total=False):
@@ -37,6 +42,8 @@ class SelectionArguments(TypedDict, total=False):
 class SearchArguments(MatchArguments, SelectionArguments, total=False):
     limit: int | None
     logo_id: str | None
+    subject: str | None
+    group_by: str | None
 
 
 class SegmentArguments(ImageArguments, total=False):
@@ -44,5 +51,5 @@ class SegmentArguments(ImageArguments, total=False):
     logo_id: str | None
 
 
-class WatchArguments(ImageArguments, SelectionArguments, total=False):
+class WatchArguments(MarkArguments, SelectionArguments, total=False):
     look_back: bool

@@ -68,9 +68,16 @@ class Client:
         self._transport.close()
 
     def add(
-        self, collection: str, id: str | None, image: File, **options: Unpack[AddArguments]
+        self,
+        collection: str,
+        id: str | None,
+        image: File | None = None,
+        **options: Unpack[AddArguments],
     ) -> str:
-        """Add or replace one logo, and return its id. The server chooses one for None."""
+        """Add or replace one logo, and return its id. The server chooses one for None.
+
+        A word mark has `text` and no image.
+        """
         return self.jobs.result(self._held.add(collection, id, image, **options)).id
 
     def import_archive(
@@ -107,7 +114,7 @@ class Client:
     def search(
         self, collection: str, image: File | None = None, **options: Unpack[SearchArguments]
     ) -> Found[Match]:
-        """The logos that look most like `image`, or like the stored logo `logo_id`."""
+        """The logos most like `image`, the stored logo `logo_id`, `text` or a `subject`."""
         return self._matches(self._held.search(collection, image, **options))
 
     def search_many(
@@ -133,8 +140,16 @@ class Client:
 
         return map_bounded(search, images, concurrency)
 
-    def compare(self, image: File, other: File, **options: Unpack[CompareArguments]) -> Comparison:
-        """Score two images, as if `other` were stored and `image` the query."""
+    def compare(
+        self,
+        image: File | None = None,
+        other: File | None = None,
+        **options: Unpack[CompareArguments],
+    ) -> Comparison:
+        """Score two marks, as if `other` were stored and `image` the query.
+
+        `text` and `other_text` are their words. A mark with words needs no image.
+        """
         return self.jobs.result(self._held.compare(image, other, **options))
 
     def segment(

@@ -51,9 +51,19 @@ class Logos(_Records):
     def get(self, collection: str, id: str) -> Logo:
         return self._transport.fetch(Logo, "GET", path_of(LOGO, collection, id))
 
-    def edit(self, collection: str, id: str, metadata: Mapping[str, Any]) -> Logo:
-        """Set these fields of a logo's metadata. None removes one; the rest stay."""
-        body = json_body(metadata=metadata)
+    def edit(
+        self,
+        collection: str,
+        id: str,
+        metadata: Mapping[str, Any] | None = None,
+        *,
+        text: str | None = None,
+    ) -> Logo:
+        """Set some fields of a logo's metadata, or correct its words.
+
+        A field that is None is removed, and the rest stay. Empty `text` says that it has no words.
+        """
+        body = json_body(metadata=metadata, text=text)
         return self._transport.fetch(Logo, "PATCH", path_of(LOGO, collection, id), body=body)
 
     def erase(self, collection: str, id: str) -> None:
@@ -69,9 +79,13 @@ class Logos(_Records):
 
 class Watches(_Records):
     def set(
-        self, collection: str, name: str, image: File, **options: Unpack[WatchArguments]
+        self,
+        collection: str,
+        name: str,
+        image: File | None = None,
+        **options: Unpack[WatchArguments],
     ) -> None:
-        """Set or replace a standing search."""
+        """Set or replace a standing search for an image, for `text`, or for both."""
         self._jobs.result(self._submit.set_watch(collection, name, image, **options))
 
     def list(self, collection: str) -> Iterator[Watch]:

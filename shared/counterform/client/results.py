@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from counterform.api.jobs import Filtered
+from counterform.api.jobs import Filtered, SearchResult
 
 Item = TypeVar("Item")
 
@@ -13,9 +13,11 @@ class Found(list[Item]):
 
     `searched` is how many logos passed the filter, and `unknown_fields` names the filter's fields
     that no logo has. Look at both before taking an empty list for a clear mark.
+    `text` is the words of a search's query, as given or as read from its image.
     """
 
     def __init__(self, items: Iterable[Item], result: Filtered) -> None:
         super().__init__(items)
         self.searched = result.searched
         self.unknown_fields = result.unknown_fields
+        self.text = result.text if isinstance(result, SearchResult) else None

@@ -44,7 +44,11 @@ class Submissions:
         self._hold_seconds = hold_seconds
 
     def add(
-        self, collection: str, id: str | None, image: File, **options: Unpack[AddArguments]
+        self,
+        collection: str,
+        id: str | None,
+        image: File | None = None,
+        **options: Unpack[AddArguments],
     ) -> Job[Written]:
         if id is None:
             method, path = "POST", path_of("collections/{}/logos", collection)
@@ -83,7 +87,10 @@ class Submissions:
         return self._submit(Job[SearchResult], "POST", path, options, image=image)
 
     def compare(
-        self, image: File, other: File, **options: Unpack[CompareArguments]
+        self,
+        image: File | None = None,
+        other: File | None = None,
+        **options: Unpack[CompareArguments],
     ) -> Job[Comparison]:
         path = path_of("comparisons")
         return self._submit(Job[Comparison], "POST", path, options, image=image, other=other)
@@ -102,7 +109,11 @@ class Submissions:
         return self._submit(Job[Duplicates], "POST", path, options)
 
     def set_watch(
-        self, collection: str, name: str, image: File, **options: Unpack[WatchArguments]
+        self,
+        collection: str,
+        name: str,
+        image: File | None = None,
+        **options: Unpack[WatchArguments],
     ) -> Job[Written]:
         path = path_of(WATCH, collection, name)
         return self._submit(Job[Written], "PUT", path, options, image=image)
@@ -128,7 +139,8 @@ class Submissions:
         """Send one image as the body with its options in the URL, or else all of it as a form."""
         files = {name: read_file(file) for name, file in given.items() if file is not None}
         fields = as_fields(options)
-        if len(files) > 1 or sum(map(len, fields.values())) > _MOST_QUERY_BYTES:
+        has_empty_file = not all(files.values())  # as a body, it would pass for no image
+        if "other" in files or has_empty_file or sum(map(len, fields.values())) > _MOST_QUERY_BYTES:
             options, body = {}, multipart(fields, files)
         else:
             body = Body(BINARY, files.get("image", b""))
