@@ -8,6 +8,7 @@ from counterform.options import MethodName
 
 FilePath = str | PathLike[str]
 File = FilePath | bytes
+SignalNames = Sequence[str] | str  # a string holds them divided by commas
 
 
 class ImageArguments(TypedDict, total=False):
@@ -25,6 +26,7 @@ class AddArguments(MarkArguments, total=False):
 
 class MatchArguments(MarkArguments, total=False):
     method: MethodName | None
+    signals: SignalNames | None
     component: int | None
     weights: Mapping[str, float] | Sequence[float] | None
 
