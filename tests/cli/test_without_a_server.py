@@ -72,6 +72,7 @@ def few_brands(tmp_path, monkeypatch):
     (few := tmp_path / inside).mkdir(parents=True)
     for path in [*brands.glob("t*"), *brands.glob("square-twitter*")]:
         shutil.copy(path, few)
+    (few.parents[1] / "metadata").symlink_to(brands.parents[1] / "metadata")
     (tmp_path / "fontawesomefree" / "__init__.py").touch()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     return len(list(few.iterdir())) - 1
@@ -93,23 +94,31 @@ def users_python(tmp_path):
 
 
 def test_the_demo_runs_and_its_folder_is_rebuilt_without_redis(folder, few_brands, users_python):
-    def counterform(*arguments):
+    def counterform(*arguments, **variables):
         done = subprocess.run(
             [users_python, "-m", "counterform_services", *arguments, "--data", "data"],
-            env=os.environ | {"COUNTERFORM_WORKER_PROCESSES": "1"},
+            env=os.environ | {"COUNTERFORM_WORKER_PROCESSES": "1"} | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
         assert done.returncode == 0, done.stderr
-        return done.stdout
+        return done.stdout + done.stderr
 
-    shown = counterform("demo", "--exit", "--port", str(port := free_port()))
+    # No model can be put in a folder that lies below a file.
+    no_models = {"COUNTERFORM_MODELS": str(folder / "logos/1.png/models")}
+    shown = counterform("demo", "--exit", "--port", str(port := free_port()), **no_models)
+    assert "goes on without the signal `concept`" in shown and "No search by subject" in shown
+    assert re.search(r"like Tellagram:\n.*\n1 +0\.\d+ +telegram\.svg", shown)
     assert f"Added {few_brands} logos to demo; 0 unchanged, 0 failed." in shown
     assert "Font Awesome" in shown
     assert re.search(r"^1 +0\.\d+ +twitter\.svg", shown, re.MULTILINE)
     assert f"http://127.0.0.1:{port}/#key=" in shown
     assert Path("data/api-key").read_text().strip() not in shown
+
+    shown = counterform("demo", "--exit")  # with the model, which it adds to the same logos
+    assert f"Added 0 logos to demo; {few_brands} unchanged" in shown
+    assert re.search(r"show a bird:\n.*\n1 +0\.\d+ +twitter\.svg", shown)
 
     shutil.rmtree("data/redis")
     assert f"{few_brands} described" in counterform("rebuild")

@@ -17,7 +17,7 @@ from counterform_services.cli.progress import Bar
     "paths", metavar="GALLERY... TRUTH.csv", nargs=-1, required=True, type=parameters.FILE_OR_FOLDER
 )
 @parameters.method
-@click.option("--signals", metavar="NAME,...", help="The signals that `combined` uses.")
+@parameters.signals("Let `combined` use only these signals.")
 @click.option(
     "--by-subject", is_flag=True, help="For a class file: also search for each class by its name."
 )

@@ -24,7 +24,7 @@ from counterform.client.results import Found
 from counterform.client.spelling import path_of
 from counterform.client.submissions import Submissions
 from counterform.client.transport import Transport
-from counterform.client.uploads import Packer, Progress, read_in_batch
+from counterform.client.uploads import Packer, Progress, is_csv, read_in_batch
 from counterform.errors import CounterformError
 from counterform.results import Comparison, Match, Segmentation
 
@@ -99,15 +99,21 @@ class Client:
     def import_files(
         self,
         collection: str,
-        paths: FilePath | Sequence[FilePath],
+        paths: FilePath | Sequence[FilePath] = (),
         *,
         csv: File | None = None,
         replace: bool = False,
         on_upload: Progress | None = None,
         on_poll: OnPoll | None = None,
     ) -> BatchResult:
-        """Add files and folders, as one import. `on_upload` counts files."""
-        packer = Packer([paths] if isinstance(paths, str | PathLike) else paths, on_upload, csv)
+        """Add files and folders, or a CSV of word marks, as one import.
+
+        `on_upload` counts files.
+        """
+        listed = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        if csv is None and len(listed) == 1 and is_csv(listed[0]):
+            csv = listed.pop()
+        packer = Packer(listed, on_upload, csv)
         job = self.submit.import_archive(collection, packer, csv=csv, replace=replace)
         return self._imported(job, packer.failures, on_poll)
 

@@ -104,7 +104,8 @@ class Scorer(Describer):
         blocks, everything = tabulate(descriptions, self._keys), np.arange(len(descriptions))
         make = partial(make_query, options=self._options, keys=self._keys)
         for query in self.map(make, self._queries):
-            yield query and np.nan_to_num(combine(query.score(blocks, everything)), nan=-1)
+            scores = combine(query.score(blocks, everything)) if query else None
+            yield None if scores is None else np.nan_to_num(scores, nan=-1)
 
 
 def _keys_in_common(
