@@ -169,11 +169,10 @@ def _association(
         def next_row(name: str) -> tuple[Scores, list[int]]:
             """The next query's scores, and the positions of the members of the class `name`."""
             scores = next(rows)
-            lost = [id for id in members[name] if id not in scorer.positions]
-            if scores is None or lost:  # it has no rank, so its class would have no honest figure
-                file = marks[lost[0]].name if lost else list(scorer.unreadable)[-1]
-                detail = f"{(lost or [file])[0]!r} cannot be read: {scorer.unreadable[file]}"
-                raise CounterformError("missing_file", detail)
+            for id in members[name]:  # one with no rank would leave its class no honest figure
+                if cause := scorer.unreadable.get(marks[id].name):
+                    raise CounterformError("missing_file", f"{id!r} cannot be read: {cause}")
+            assert scores is not None
             return scores, [scorer.positions[id] for id in members[name]]
 
         for name, id in asked:
