@@ -24,7 +24,7 @@ from counterform.client.results import Found
 from counterform.client.spelling import path_of
 from counterform.client.submissions import Submissions
 from counterform.client.transport import Transport
-from counterform.client.uploads import Packer, Progress, read_in_batch
+from counterform.client.uploads import Packer, Progress, is_csv, read_in_batch
 from counterform.errors import CounterformError
 from counterform.results import Comparison, Match, Segmentation
 
@@ -68,9 +68,16 @@ class Client:
         self._transport.close()
 
     def add(
-        self, collection: str, id: str | None, image: File, **options: Unpack[AddArguments]
+        self,
+        collection: str,
+        id: str | None,
+        image: File | None = None,
+        **options: Unpack[AddArguments],
     ) -> str:
-        """Add or replace one logo, and return its id. The server chooses one for None."""
+        """Add or replace one logo, and return its id. The server chooses one for None.
+
+        A word mark has `text` and no image.
+        """
         return self.jobs.result(self._held.add(collection, id, image, **options)).id
 
     def import_archive(
@@ -92,22 +99,28 @@ class Client:
     def import_files(
         self,
         collection: str,
-        paths: FilePath | Sequence[FilePath],
+        paths: FilePath | Sequence[FilePath] = (),
         *,
         csv: File | None = None,
         replace: bool = False,
         on_upload: Progress | None = None,
         on_poll: OnPoll | None = None,
     ) -> BatchResult:
-        """Add files and folders, as one import. `on_upload` counts files."""
-        packer = Packer([paths] if isinstance(paths, str | PathLike) else paths, on_upload, csv)
+        """Add files and folders, or a CSV of word marks, as one import.
+
+        `on_upload` counts files.
+        """
+        listed = [paths] if isinstance(paths, str | PathLike) else list(paths)
+        if csv is None and len(listed) == 1 and is_csv(listed[0]):
+            csv = listed.pop()
+        packer = Packer(listed, on_upload, csv)
         job = self.submit.import_archive(collection, packer, csv=csv, replace=replace)
         return self._imported(job, packer.failures, on_poll)
 
     def search(
         self, collection: str, image: File | None = None, **options: Unpack[SearchArguments]
     ) -> Found[Match]:
-        """The logos that look most like `image`, or like the stored logo `logo_id`."""
+        """The logos most like `image`, the stored logo `logo_id`, `text` or a `subject`."""
         return self._matches(self._held.search(collection, image, **options))
 
     def search_many(
@@ -133,8 +146,16 @@ class Client:
 
         return map_bounded(search, images, concurrency)
 
-    def compare(self, image: File, other: File, **options: Unpack[CompareArguments]) -> Comparison:
-        """Score two images, as if `other` were stored and `image` the query."""
+    def compare(
+        self,
+        image: File | None = None,
+        other: File | None = None,
+        **options: Unpack[CompareArguments],
+    ) -> Comparison:
+        """Score two marks, as if `other` were stored and `image` the query.
+
+        `text` and `other_text` are their words. A mark with words needs no image.
+        """
         return self.jobs.result(self._held.compare(image, other, **options))
 
     def segment(
