@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from counterform_services.local.machine import free_port
-from tests.marks import mark
+from tests.marks import lettered, mark
 
 pytestmark = pytest.mark.usefixtures("served")
 
@@ -53,6 +54,9 @@ def test_a_result_says_how_many_logos_were_searched_and_which_fields_are_unknown
     assert (table.stdout, table.stderr) == ("No matches.\n", notes)
     assert run("search", "--logo-id", "1.png", "--csv", *mistyped).stderr == notes
     assert notes in run("duplicates", *mistyped).stderr
+    warning = notes.splitlines(keepends=True)[1]
+    assert run("logos", *mistyped).stderr == warning
+    assert run("watches", "set", "ours", "logos/1.png", *mistyped).stderr == warning
     [found] = run("search", "logos/1.png", "--json", *mistyped)
     assert found["searched"] == 0
     assert found["unknown_fields"] == [{"field": "staus", "nearest": "Status"}]
@@ -110,6 +114,34 @@ def test_a_collection_is_created_with_its_signals(run, collection, stack):
     [found] = run("search", "logos/1.png", "--signals", "shape", "--json")
     assert found["matches"][0]["scores"] == {"shape": found["matches"][0]["score"]}
     assert stack.store.jobs.get(found["job_id"]).parameters["signals"] == ["shape"]
+
+
+def test_words_are_searched_compared_corrected_and_watched(run, collection):
+    run("collections", "set", collection, "--signals", "shape,words")
+    for id in ("a", "b"):
+        run("add", "logos/1.png", "--id", id, "--metadata", '{"brand": "Ceva"}')
+        assert run("logos", "edit", id, "--text", "CEVA", "--json")["text_source"] == "given"
+    header, row = run("search", "--text", "SEVA", "--group-by", "brand").stdout.splitlines()
+    assert " ".join(header.split()) == "RANK SCORE SHAPE WORDS ID TEXT WHY OTHERS METADATA"
+    assert re.fullmatch(r"1 +0\.\d+ +- +0\.\d+ +a +CEVA +.*SEVA.* b +\{.*\}", row)
+    assert run("search", "--logo-id", "a").stderr.endswith('a has the words "CEVA".\n')
+    [found] = run("search", "--text", "SEVA", "--report", "r.html", "--json")
+    assert found["query"] == found["text"] == "SEVA"
+    assert "SEVA" in Path("r.html").read_text()
+
+    Path("label.png").write_bytes(lettered("FALCON"))
+    for marks in (
+        ("--text", "FALCON", "--other-text", "Falcon"),
+        ("--text", "FALCON", "label.png"),
+        ("label.png", "--other-text", "FALCON"),
+    ):
+        assert run("compare", *marks, "--signals", "words", "--json")["scores"]["words"] > 0.8
+
+    assert (
+        run("watches", "set", "ours", "--text", "CEVA", "--look-back", "--json")["sha256"] is None
+    )
+    assert [alert["logo_id"] for alert in run("alerts", "--json")] == ["a", "b"]
+    assert "concept" in run("search", "--subject", "lion", code=1).stderr
 
 
 def test_an_ended_job_is_not_canceled_but_can_be_deleted(run):

@@ -53,6 +53,22 @@ def test_no_part_of_a_command_line_is_dropped_in_silence(run, command, words):
     assert words in run(*command.split(), code=2).stderr
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search",
+        "search logos/1.png --subject lion",
+        "compare logos/1.png",
+        "compare --text NOVA",
+        "compare --other-text NOVA",
+        "watches set ours",
+        "logos edit one",
+    ],
+)
+def test_a_command_that_lacks_a_mark_or_has_two_says_what_to_give(run, command):
+    assert "Error: Give " in run(*command.split(), code=2).stderr
+
+
 @pytest.fixture
 def few_brands(tmp_path, monkeypatch):
     """The samples' package with only the brands that start with t, to keep the test short."""

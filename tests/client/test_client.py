@@ -229,6 +229,26 @@ def test_a_collection_is_created_and_searched_with_its_signals(client, collectio
     assert code_of(client.search, collection, mark(1), signals=[]) == "invalid_option"
 
 
+def test_word_marks_need_no_image(client, collection):
+    client.collections.set(collection, signals=["shape", "words"])
+    client.watches.set(collection, "ours", text="SEVA", min_score=0.5)
+    for id in ("a", "b"):
+        client.add(collection, id, text="CEVA", metadata={"brand": "Ceva"})
+    found = client.search(collection, text="SEVA", group_by="brand")
+    assert [(m.id, m.text, m.has_image, m.others) for m in found] == [("a", "CEVA", False, ["b"])]
+    assert found.text == "SEVA"
+    assert [alert.logo_id for alert in client.alerts.list(collection)] == ["a", "b"]
+    assert code_of(client.logos.image, collection, "a") == "not_found"
+
+    long = "商標" * 500  # too long for a URL
+    edited = client.logos.edit(collection, "a", text=long)
+    assert (edited.text, edited.metadata) == (long, {"brand": "Ceva"})
+    assert ids(client.search(collection, text=long, limit=1)) == ["a"]
+    both = {"text": "CEVA", "other_text": "CEVA", "signals": ["words"]}
+    assert client.compare(other=mark(1), **both).explanation.query_region == (0, 0, 0, 0)
+    assert code_of(client.add, collection, "empty", b"", text="CEVA") == "empty_file"
+
+
 def test_no_write_to_the_socket_is_too_large_for_a_slow_link():
     large = bytes(range(256)) * 4000
     pieces = list(Body("text/csv", lambda: [b"a", b"", large]).open())

@@ -62,6 +62,14 @@ def test_an_empty_list_says_that_nothing_was_searched_and_why(sign_in):
     warning = "No logo has the field “nise”. The nearest is “nice”."
     expect(page.get_by_role("alert")).to_have_text(warning)
 
+    button(page, "Watch for this mark").click()
+    button(page, "Set the watch").click()
+    expect(page.get_by_role("dialog", name="The watch is set")).to_contain_text(warning)
+    page.keyboard.press("Escape")
+    go_to(page, "Logos")
+    add_filter(page, "nise", "is", "9")
+    expect(page.get_by_role("alert")).to_have_text(warning)
+
 
 def test_an_image_can_be_dropped_or_pasted(sign_in):
     page = sign_in()

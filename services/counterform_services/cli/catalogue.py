@@ -20,8 +20,9 @@ COLLECTION_COLUMNS: output.Columns[Collection] = {
 }
 _LOGO_COLUMNS: output.Columns[Logo] = {
     "id": lambda logo: logo.id,
-    "pixels": lambda logo: f"{logo.width}x{logo.height}",
+    "pixels": lambda logo: f"{logo.width}x{logo.height}" if logo.sha256 else "word mark",
     "added": lambda logo: logo.added_at,
+    "text": lambda logo: logo.text,
     "metadata": lambda logo: logo.metadata,
 }
 
@@ -123,16 +124,16 @@ def get_logo(id: str, collection: str, as_json: bool) -> None:
 @logos.command("edit")
 @click.argument("id")
 @click.option(
-    "--metadata",
-    type=parameters.Json(),
-    required=True,
-    help="The fields to set. null removes one; the rest stay.",
+    "--metadata", type=parameters.Json(), help="The fields to set. null removes one; the rest stay."
 )
+@click.option("--text", metavar="WORDS", help="The mark's words. '' says that it has none.")
 @parameters.collection
 @parameters.as_json
-def edit_logo(id: str, metadata: Any, collection: str, as_json: bool) -> None:
-    """Change some of a logo's metadata."""
-    output.print_record(connect().logos.edit(collection, id, metadata), as_json)
+def edit_logo(id: str, metadata: Any, text: str | None, collection: str, as_json: bool) -> None:
+    """Change some of a logo's metadata, or correct its words."""
+    if metadata is None and text is None:
+        raise click.UsageError("Give --metadata, --text, or both.")
+    output.print_record(connect().logos.edit(collection, id, metadata, text=text), as_json)
 
 
 @logos.command("download")

@@ -14,16 +14,22 @@ from counterform_services.cli.progress import Bar
 
 
 @click.command()
-@click.argument("image", type=parameters.FILE)
-@click.argument("other", type=parameters.FILE)
+@click.argument("image", type=parameters.FILE, required=False)
+@click.argument("other", type=parameters.FILE, required=False)
 @parameters.matching
 @click.option("--other-page", type=int, help="The page of OTHER.")
+@click.option("--other-text", metavar="WORDS", help="The words of OTHER, or in place of it.")
 @parameters.as_json
-def compare(image: Path, other: Path, as_json: bool, **options: Any) -> None:
-    """Score two images, and say why they match.
+def compare(image: Path | None, other: Path | None, as_json: bool, **options: Any) -> None:
+    """Score two marks, and say why they match.
 
-    IMAGE is the query: --page, --crop and --component apply to it.
+    IMAGE is the query: --page, --crop, --text and --component apply to it. A mark that has
+    words needs no file.
     """
+    if other is None and not options["other_text"]:  # so a single file can only be OTHER
+        image, other = None, image
+    if not (image or options["text"]) or not (other or options["other_text"]):
+        raise click.UsageError("Give two marks: IMAGE or --text, and OTHER or --other-text.")
     comparison = connect().compare(image, other, **options)
     if as_json:
         return output.print_json(comparison)
@@ -33,8 +39,8 @@ def compare(image: Path, other: Path, as_json: bool, **options: Any) -> None:
         **{name: read(comparison) for name, read in output.score_columns([comparison]).items()},
         "distance": comparison.distance,
         "why": why.summary,
-        "in image": ",".join(map(str, why.query_region)),
-        "in other": ",".join(map(str, why.logo_region)),
+        "in image": image and ",".join(map(str, why.query_region)),
+        "in other": other and ",".join(map(str, why.logo_region)),
     }
     return output.print_rows([row for row in rows.items() if row[1] is not None])
 

@@ -13,12 +13,12 @@ _QUIET_SECONDS = 10
 
 
 class _Notices(logging.Handler):
-    """Says why a command is slow, but not at each retry of each thread."""
+    """Prints the client's warnings and why a command is slow, but not at each retry of each thread."""
 
     said_at = -float("inf")
 
     def emit(self, record: logging.LogRecord) -> None:
-        if time.monotonic() - self.said_at > _QUIET_SECONDS:
+        if record.levelno > logging.INFO or time.monotonic() - self.said_at > _QUIET_SECONDS:
             self.said_at = time.monotonic()
             note(record.getMessage())
 

@@ -100,6 +100,9 @@ image = _together(
     click.option("--page", type=int, help="The page of a PDF or TIFF with several, from 1."),
     click.option("--crop", metavar="X,Y,W,H", help="Use this part of the upright image."),
 )
+text = click.option(
+    "--text", metavar="WORDS", help="The mark's words, in place of an image or of reading it."
+)
 method = _together(
     click.option(
         "-m", "--method", type=click.Choice(METHOD_NAMES), default=DEFAULT_METHOD, show_default=True
@@ -113,4 +116,5 @@ matching = _together(
         "--component", type=int, help="Use this component alone, as `segment` numbers it."
     ),
     image,
+    text,
 )

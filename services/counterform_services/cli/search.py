@@ -1,4 +1,4 @@
-"""`counterform search`: searches with each image, and prints tables, JSON or CSV."""
+"""`counterform search`: searches with each image, or with words, and prints tables, JSON or CSV."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,9 +18,11 @@ from counterform_services.cli.reports import Reports, check_report_path
 @click.argument("paths", metavar="[IMAGE]...", nargs=-1, type=parameters.FILE_OR_FOLDER)
 @parameters.collection
 @parameters.logo_id
+@click.option("--subject", metavar="WORDS", help="What the figure shows, in place of an image.")
 @click.option("-n", "--limit", type=int, help="The most matches to list. By default, 10.")
 @click.option("--min-score", type=float, help="Leave out matches that score less, from 0 to 1.")
 @parameters.filter
+@click.option("--group-by", metavar="FIELD", help="List one match for each value of this field.")
 @parameters.matching
 @click.option(
     "--report",
@@ -41,17 +43,20 @@ def search(
     concurrency: int,
     **options: Any,
 ) -> None:
-    """List the logos that look most like each image.
+    """List the logos most like an image, words or a subject.
 
     A folder stands for the files in it. A bad image fails alone.
     """
-    if bool(paths) == (logo_id is not None):
-        raise click.UsageError("Give images or --logo-id, but not both.")
+    marks = [bool(paths), logo_id is not None, options["subject"] is not None]
+    if sum(marks) > 1:
+        raise click.UsageError("Give only one of images, --logo-id and --subject.")
+    if not (any(marks) or options["text"]):
+        raise click.UsageError("Give images, --logo-id, --text or --subject.")
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, but not both.")
     client, images = connect(), list(_images(paths))
-    if logo_id is not None:
-        outcomes: Iterable[Outcome] = [_search_from(client, collection, logo_id, options)]
+    if not paths:
+        outcomes: Iterable[Outcome] = [_search_without_file(client, collection, logo_id, options)]
     elif images:
         outcomes = client.search_many(collection, images, concurrency=concurrency, **options)
     else:
@@ -75,6 +80,8 @@ def search(
                 noted = notes
                 for note in notes:
                     output.note(note)
+            if (words := _words(outcome)) and options["text"] is None:
+                output.note(f'{outcome.image!s} has the words "{words}".')
             yield outcome
 
     if as_json:
@@ -95,8 +102,12 @@ def print_matches(matches: Sequence[Match]) -> None:
         "score": lambda match: match.score,
         **output.score_columns(matches),
         "id": lambda match: match.id,
-        "why": lambda match: match.explanation.summary,
     }
+    if any(match.text for match in matches):
+        columns["text"] = lambda match: match.text
+    columns["why"] = lambda match: match.explanation.summary
+    if any(match.others for match in matches):
+        columns["others"] = lambda match: ", ".join(match.others)
     if any(match.metadata for match in matches):
         columns["metadata"] = lambda match: match.metadata
     return output.print_list(matches, columns)
@@ -107,10 +118,18 @@ def _images(paths: Sequence[Path]) -> Iterator[Path]:
         yield from (file for _, file in walk(path)) if path.is_dir() else [path]
 
 
-def _search_from(client: Client, collection: str, id: str, options: dict[str, Any]) -> Outcome:
-    job = client.jobs.wait(client.submit.search(collection, logo_id=id, **options))
+def _search_without_file(
+    client: Client, collection: str, logo_id: str | None, options: dict[str, Any]
+) -> Outcome:
+    """The outcome of a search from a stored logo, words or a subject, named by that query."""
+    job = client.jobs.wait(client.submit.search(collection, logo_id=logo_id, **options))
     result = client.jobs.result(job)
-    return Outcome(id, Found(result.matches, result), None, job.id)
+    name = logo_id or options["text"] or options["subject"]
+    return Outcome(name, Found(result.matches, result), None, job.id)
+
+
+def _words(outcome: Outcome) -> str | None:
+    return outcome.matches.text if isinstance(outcome.matches, Found) else None
 
 
 def _coverage(outcome: Outcome) -> dict[str, Any]:
@@ -131,6 +150,7 @@ def _as_json(outcome: Outcome) -> dict[str, Any]:
     return {
         "query": str(outcome.image),
         "job_id": outcome.job_id,
+        "text": _words(outcome),
         "matches": outcome.matches,
         **_coverage(outcome),
         "error": outcome.error and outcome.error.problem(),

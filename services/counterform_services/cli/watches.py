@@ -16,6 +16,7 @@ _WATCH_COLUMNS: output.Columns[Watch] = {
     "name": lambda watch: watch.name,
     "min score": lambda watch: watch.min_score,
     "set": lambda watch: watch.added_at,
+    "text": lambda watch: watch.text,
     "filter": lambda watch: watch.model_dump(exclude_none=True).get("filter"),
 }
 _ALERT_COLUMNS: output.Columns[Alert] = {
@@ -36,17 +37,23 @@ def watches() -> None:
 
 @watches.command("set")
 @click.argument("name")
-@click.argument("image", type=parameters.FILE)
+@click.argument("image", type=parameters.FILE, required=False)
 @parameters.collection
 @click.option("--min-score", type=float, help=f"Alert from this score up. By default, {SAME_MARK}.")
 @parameters.filter
 @click.option("--look-back", is_flag=True, help="Also check the logos that are already there.")
 @parameters.image
+@parameters.text
 @parameters.as_json
-def set_watch(name: str, image: Path, collection: str, as_json: bool, **options: Any) -> None:
-    """Raise an alert for each new logo that looks like IMAGE."""
+def set_watch(
+    name: str, image: Path | None, collection: str, as_json: bool, **options: Any
+) -> None:
+    """Raise an alert for each new logo that is like IMAGE, or like the words of --text."""
+    if not (image or options["text"]):
+        raise click.UsageError("Give an image, --text, or both.")
     client = connect()
-    client.watches.set(collection, name, image, **options)
+    for unknown in client.watches.set(collection, name, image, **options).unknown_fields:
+        output.note(str(unknown))
     output.print_record(client.watches.get(collection, name), as_json)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
-from counterform.api.jobs import ConfiguredCollection
+from counterform.api.jobs import ConfiguredCollection, WrittenWatch
 from counterform.api.resources import (
     Alert,
     AlertList,
@@ -20,7 +20,7 @@ from counterform.client.jobs import Jobs, OnPoll
 from counterform.client.paging import pages
 from counterform.client.spelling import json_body, path_of
 from counterform.client.submissions import LOGO, WATCH, Submissions
-from counterform.client.transport import Transport
+from counterform.client.transport import Transport, log
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,9 +55,14 @@ class Collections(_Records):
 
 class Logos(_Records):
     def list(self, collection: str, *, filter: Mapping[str, Any] | None = None) -> Iterator[Logo]:
-        """The logos whose metadata passes `filter`, in order of id."""
+        """The logos whose metadata passes `filter`, in order of id.
+
+        A warning is logged if the server names fields of the filter that no logo has.
+        """
         path = path_of("collections/{}/logos", collection)
         for page in pages(self._transport, LogoList, path, filter=filter):
+            if page.unknown_fields:
+                log.warning("%s", " ".join(map(str, page.unknown_fields)))
             yield from page.logos
 
     def get(self, collection: str, id: str) -> Logo:
@@ -96,9 +101,12 @@ class Watches(_Records):
         name: str,
         image: File | None = None,
         **options: Unpack[WatchArguments],
-    ) -> None:
-        """Set or replace a standing search for an image, for `text`, or for both."""
-        self._jobs.result(self._submit.set_watch(collection, name, image, **options))
+    ) -> WrittenWatch:
+        """Set or replace a standing search for an image, for `text`, or for both.
+
+        The result names any field of the filter that no logo has: a mistyped one never alerts.
+        """
+        return self._jobs.result(self._submit.set_watch(collection, name, image, **options))
 
     def list(self, collection: str) -> Iterator[Watch]:
         """A collection's watches, in order of name."""

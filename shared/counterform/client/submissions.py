@@ -13,6 +13,7 @@ from counterform.api.jobs import (
     Result,
     SearchResult,
     Written,
+    WrittenWatch,
 )
 from counterform.client.arguments import (
     AddArguments,
@@ -116,9 +117,9 @@ class Submissions:
         name: str,
         image: File | None = None,
         **options: Unpack[WatchArguments],
-    ) -> Job[Written]:
+    ) -> Job[WrittenWatch]:
         path = path_of(WATCH, collection, name)
-        return self._submit(Job[Written], "PUT", path, options, image=image)
+        return self._submit(Job[WrittenWatch], "PUT", path, options, image=image)
 
     def erase_watch(self, collection: str, name: str) -> Job[Written]:
         return self._submit(Job[Written], "DELETE", path_of(WATCH, collection, name), {})

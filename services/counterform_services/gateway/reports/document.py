@@ -5,8 +5,8 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from counterform.filters import Condition, Test
-from counterform.options import SAME_MARK, WORTH_A_LOOK, Box
-from counterform_services.gateway.reports.figures import Figure, Shown, framed, square_around
+from counterform.options import NOWHERE, SAME_MARK, WORTH_A_LOOK, Box
+from counterform_services.gateway.reports.figures import Figure, Shown, Words, framed, square_around
 from counterform_services.gateway.reports.search import Search, spelt
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -26,6 +26,9 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(spelt=spelt, framed=framed, square_around=square_around)
+_templates.tests.update(
+    figure=lambda shown: isinstance(shown, Figure), words=lambda shown: isinstance(shown, Words)
+)
 _templates.globals.update(
     policy=POLICY, version=version("counterform"), same_mark=SAME_MARK, worth_a_look=WORTH_A_LOOK
 )
@@ -46,6 +49,7 @@ def as_html(search: Search, query: Shown, logos: dict[str, Shown]) -> str:
 def _searched_part(search: Search, query: Figure) -> Box:
     """The part of the query to show beside each match: all that any of them matched."""
     regions = [match.explanation.query_region for match in search.matches]
+    regions = [region for region in regions if region != NOWHERE]
     if search.request.crop or search.request.component or not regions:
         return search.request.crop or query.box
     left, top = min(box.x for box in regions), min(box.y for box in regions)

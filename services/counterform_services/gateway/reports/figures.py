@@ -1,4 +1,4 @@
-"""The pictures of a report."""
+"""The pictures of a report, and the words that stand in for those of word marks."""
 
 import base64
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from counterform.api.jobs import Preview
 from counterform.errors import CounterformError
-from counterform.options import Box
+from counterform.options import NOWHERE, Box
 from counterform.store.connection import moment
 from counterform_services.gateway.reports.search import Search
 from counterform_services.gateway.routing import Call
@@ -24,8 +24,16 @@ class Figure:
     caveat: str = ""  # set if it may not be the image that was searched
 
 
-# A figure, or the reason why there is none.
-Shown = Figure | str
+@dataclass(frozen=True)
+class Words:
+    """What stands in the place of a mark that has no image."""
+
+    words: str
+    caveat: str = ""
+
+
+# A figure or words, or the reason why there are neither.
+Shown = Figure | Words | str
 
 
 def gather_figures(
@@ -39,6 +47,11 @@ def gather_figures(
     figures = _stored(call, search, ids)
     if preview:
         return Figure(preview.picture, Box(0, 0, preview.width, preview.height)), figures
+    if stored_query and isinstance(stored := figures[stored_query], Figure):
+        return stored, figures
+    had_image = any(match.explanation.query_region != NOWHERE for match in search.matches)
+    if not had_image and (words := search.text or request.subject):
+        return Words(words), figures
     return figures[stored_query] if stored_query else "The image was not kept.", figures
 
 
@@ -58,6 +71,10 @@ def _stored(call: Call[Any], search: Search, ids: list[str]) -> dict[str, Shown]
     slots = dict(zip(ids, call.store.catalogue.slots(search.collection, "logos", ids), strict=True))
     versions = {id: slot.stored for id, slot in slots.items() if slot.stored}
     figures: dict[str, Shown] = dict.fromkeys(ids, "Erased since the search.")
+    for match in search.matches:
+        if not match.has_image and versions.pop(match.id, None):
+            is_newer = moment(slots[match.id].arrived) > search.finished_at
+            figures[match.id] = Words(match.text or "", "Replaced since the search." * is_newer)
     for id, png in thumbnails(call, search.collection, "logos", versions).items():
         if isinstance(png, CounterformError):
             figures[id] = png.detail

@@ -30,6 +30,7 @@ class Search:
     matches: list[Match]
     searched: int | None  # how many logos passed the filter; a job from 0.1.0 does not say
     unknown_fields: list[UnknownField]
+    text: str | None = None  # the query's words, as given or as read
 
     @classmethod
     def from_job(cls, job: JobRecord, result_json: str | bytes, title: str) -> Self:
@@ -38,13 +39,14 @@ class Search:
         result = SearchResult.model_validate(orjson.loads(result_json))
         return cls(
             job.id,
-            title or request.logo_id or "",
+            title or request.logo_id or request.text or request.subject or "",
             job.collection,
             moment(job.finished),
             request,
             result.matches,
             result.searched,
             result.unknown_fields,
+            result.text,
         )
 
     @property

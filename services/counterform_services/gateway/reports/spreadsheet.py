@@ -27,6 +27,9 @@ _COLUMNS: dict[str, Callable[[Match], Any]] = {
     "contrast_reversed": lambda match: match.explanation.contrast_reversed,
     "query_region": lambda match: " ".join(map(str, match.explanation.query_region)),
     "logo_region": lambda match: " ".join(map(str, match.explanation.logo_region)),
+    "text": lambda match: match.text,
+    "has_image": lambda match: match.has_image,
+    "others": lambda match: match.others,
 }
 
 
@@ -39,6 +42,9 @@ def as_csv(search: Search) -> str:
         "searched_at": f"{search.finished_at:%Y-%m-%dT%H:%M:%SZ}",
         "searched": search.searched,
         "unknown_fields": [unknown.field for unknown in search.unknown_fields],
+        "query_text": search.text,
+        "subject": search.request.subject,
+        "group_by": search.request.group_by,
     }
     counts = Counter(name for match in search.matches for name in match.metadata)
     fields = [name for name, _ in counts.most_common(MOST_METADATA_COLUMNS)]

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, render_template
 
-from counterform.options import SAME_MARK, WORTH_A_LOOK
+from counterform.options import MAX_TEXT_LENGTH, SAME_MARK, SIGNAL_OF_INPUT, WORTH_A_LOOK
 from counterform.signals import registry
 
 # Trusted Types with no policy make the browser refuse to parse any string as markup.
@@ -17,9 +17,14 @@ page = Blueprint("page", __name__, static_folder="static", template_folder="temp
 
 @page.get("/")
 def index() -> str:
-    """The page, with the thresholds and the signals' names that `lib/format.js` reads."""
+    """The page, with the thresholds, limits and signals' names that `lib/format.js` reads."""
     return render_template(
-        "index.html", same_mark=SAME_MARK, worth_a_look=WORTH_A_LOOK, signals=registry.names()
+        "index.html",
+        same_mark=SAME_MARK,
+        worth_a_look=WORTH_A_LOOK,
+        signals=registry.names(),
+        words_signal=SIGNAL_OF_INPUT["text"],
+        text_length=MAX_TEXT_LENGTH,
     )
 
 

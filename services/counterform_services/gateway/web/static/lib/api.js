@@ -69,7 +69,8 @@ export async function follow(job, { signal, onChange } = {}) {
 
 function send(method, url, { options = {}, files, body, json, signal, onUpload }) {
   const fields = Object.entries(options)
-    .filter(([, value]) => value !== null && value !== undefined && value !== "")
+    .filter(([, value]) => value !== null && value !== undefined)
+    .filter(([name, value]) => value !== "" || name === "text") // which says "it has no words"
     .map(([name, value]) => [name, isObject(value) ? JSON.stringify(value) : String(value)]);
   if (files) {
     body = new FormData();

@@ -2,10 +2,12 @@
 
 import { h } from "./dom.js";
 
-const { sameMark, worthALook, signals } = document.documentElement.dataset;
+const { sameMark, worthALook, signals, wordsSignal, textLength } = document.documentElement.dataset;
 export const SAME_MARK = Number(sameMark);
 export const WORTH_A_LOOK = Number(worthALook);
 export const SIGNALS = signals.split(","); // all that the service has
+export const WORDS_SIGNAL = wordsSignal; // the one that reads a mark's `text`
+export const MAX_TEXT_LENGTH = Number(textLength);
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) =>

@@ -11,7 +11,7 @@ export function pagesOf(url, field, options) {
       let page = { [field]: [], next_cursor: cursor };
       do page = await get(url, { ...options, cursor: page.next_cursor });
       while (!page[field].length && page.next_cursor); // a rare filter can leave pages empty
-      return { items: page[field], cursor: page.next_cursor };
+      return { items: page[field], cursor: page.next_cursor, answer: page };
     } catch (error) {
       if (error.code === "collection_not_found") return { items: [] };
       throw error;

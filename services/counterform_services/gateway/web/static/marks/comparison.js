@@ -3,14 +3,17 @@
 import { button, checkbox, dialog } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { facts, scoreBadge, signalScores } from "../lib/format.js";
+import { pagedList, slicesOf } from "../lib/paging.js";
 import { Slot } from "../lib/states.js";
 import { drawMark, legend, silhouette } from "./drawing.js";
-import { logoActions } from "./logo-dialog.js";
-import { LogoSource, segment } from "./sources.js";
+import { logoActions, logoCard, logoWords } from "./logo-dialog.js";
+import { drawable, LogoSource } from "./sources.js";
+
+const OTHERS_AT_ONCE = 6;
 
 /**
  * Open `pairs[place]`; the arrows step through the rest. A pair is a match (`id`, `score`,
- * `explanation`) with its `query`, which is `{source, crop}`, and perhaps an `action` button.
+ * `explanation`) with its `query`, which is `{source, crop, words}`, and perhaps an `action` button.
  */
 export function compare(app, pairs, place) {
   const [title, position, body] = [h("span.titled", {}), h("span.hint", {}), new Slot()];
@@ -21,7 +24,8 @@ export function compare(app, pairs, place) {
   const element = dialog(title, body.element, { wide: true, tools: pairs.length > 1 && arrows });
   element.addEventListener("keydown", (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!by || event.altKey || pairs.length === 1) return;
+    const isTyping = event.target.matches("input:not([type=checkbox])");
+    if (!by || isTyping || event.altKey || pairs.length === 1) return;
     arrows[by < 0 ? 1 : 2].focus(); // the body, which may hold the focus, is about to go
     step(by);
   });
@@ -51,13 +55,11 @@ async function sideBySide(app, pair, layers, signal) {
   const { explanation } = pair;
   const sides = { query: pair.query, logo: { source: new LogoSource(app.collection, pair.id) } };
   const draw = async (side, other, label) => {
-    const { source, crop } = sides[side];
-    const [picture, segmentation] = await Promise.all([
-      source.picture(),
-      segment(sides[side], signal),
-    ]);
+    const { source, crop, words } = sides[side];
+    const { picture, segmentation } = await drawable(sides[side], signal);
+    const text = words === undefined ? picture.text : words;
     const mark = drawMark({
-      picture,
+      picture: picture.url ? picture : { text: source.subject ? picture.text : text },
       segmentation,
       label,
       region: explanation[`${side}_region`],
@@ -68,7 +70,9 @@ async function sideBySide(app, pair, layers, signal) {
       },
     });
     const caption = h("figcaption", {}, h("b", {}, label), " ", h("bdi.hint", {}, source.name));
-    return { ...mark, segmentation, figure: h("figure", {}, caption, mark.stage, mark.chips) };
+    const quoted = side === "query" && picture.url && text && h("q.words", {}, h("bdi", {}, text));
+    const figure = h("figure", {}, caption, mark.stage, quoted, mark.chips);
+    return { ...mark, segmentation, figure };
   };
   const [query, logo, record] = await Promise.all([
     draw("query", "logo", "Query"),
@@ -76,20 +80,30 @@ async function sideBySide(app, pair, layers, signal) {
     sides.logo.source.record(),
   ]);
   const marks = { query, logo };
+  const hasImage = Boolean(query.segmentation ?? logo.segmentation);
   const metadata = Object.entries(record.metadata);
   return h(
     "div.comparison",
     {},
-    h("div.stack", {}, h("div.side-by-side", {}, query.figure, logo.figure), layers),
+    h("div.stack", {}, h("div.side-by-side", {}, query.figure, logo.figure), hasImage && layers),
     h(
       "div.stack",
       {},
       h("section", {}, h("h3", {}, "Why they match"), reason(pair), signalScores(pair)),
+      logoWords(app, sides.logo.source, record, () => {}),
+      pair.others?.length > 0 && (await others(app, pair.others)),
       explanation.components.length > 0 && nearest(explanation.components, marks),
       metadata.length > 0 && h("section", {}, h("h3", {}, "Metadata"), facts(metadata)),
-      h("div.row", {}, logoActions(app, sides.logo.source), pair.action),
+      h("div.row", {}, logoActions(app, sides.logo.source, record), pair.action),
     ),
   );
+}
+
+/** The logos that gave up their places in the list to this match. */
+async function others(app, ids) {
+  const pages = slicesOf(ids, OTHERS_AT_ONCE);
+  const list = await pagedList(h("ul.grid.small.others", {}), pages, (id) => logoCard(app, id));
+  return h("section", {}, h("h3", {}, "Others of its group"), list);
 }
 
 function reason({ explanation, distance }) {

@@ -1,15 +1,18 @@
 // A mark with its components and its matched region drawn on it, all in the image's own pixels.
 
 import { h, svg } from "../lib/dom.js";
+import { lettering } from "./words.js";
 
 const MARGIN_SHARE = 0.12;
 const FRAME_GAP_SHARE = 0.035; // so that the frame hides no edge of the mark
 
 /**
  * `stage` is the drawing, and `chips` lists the components as buttons, which the keyboard and a
- * finger can reach. `light(numbers)` highlights components in both.
+ * finger can reach. `light(numbers)` highlights components in both. A mark with no image shows its
+ * words instead.
  */
 export function drawMark({ picture, segmentation, region, label, onPick, onPoint }) {
+  if (!picture.url) return { stage: wordsStage(picture.text), chips: null, light() {} };
   const parts = segmentation.components.map((component) => {
     const { number } = component;
     const point = (numbers) => () => (light(numbers), onPoint?.(numbers));
@@ -42,7 +45,7 @@ export function drawMark({ picture, segmentation, region, label, onPick, onPoint
       viewBox: squareAround(segmentation.region, MARGIN_SHARE),
       role: "img",
       "aria-label": label,
-      style: { backgroundColor: segmentation.ground },
+      style: { backgroundColor: segmentation.ground ?? "" },
     },
     svg("image", { href: picture.url, preserveAspectRatio: "none", ...placed(picture.box) }),
     svg(
@@ -50,7 +53,7 @@ export function drawMark({ picture, segmentation, region, label, onPick, onPoint
       {},
       parts.map((part) => part.shape),
     ),
-    region && frame(region, FRAME_GAP_SHARE * Math.max(...segmentation.region.slice(2))),
+    region?.[2] > 0 && frame(region, FRAME_GAP_SHARE * Math.max(...segmentation.region.slice(2))),
   );
   const chips = h(
     "div.chips",
@@ -59,6 +62,8 @@ export function drawMark({ picture, segmentation, region, label, onPick, onPoint
   );
   return { stage, chips, light };
 }
+
+export const wordsStage = (text) => h("div.stage", {}, lettering(text));
 
 /** A component by itself, as small as an icon. */
 export function silhouette(component) {

@@ -64,6 +64,24 @@ export function metadataEditor(app) {
   return { element, read };
 }
 
+/** An input for the name of one field. */
+export function fieldNameInput(app, attributes) {
+  const names = h("datalist", { id: newId() });
+  const onfocus = () => suggestNames(app, names);
+  return { input: h("input", { list: names.id, onfocus, ...attributes }), names };
+}
+
+/** Fill a datalist with the fields of the collection's first logos. */
+async function suggestNames(app, datalist) {
+  const firstPage = pagesOf(path`v1/collections/${app.collection}/logos`, "logos");
+  const { items } = await firstPage().catch(() => ({ items: [] })); // typing works without them
+  const found = new Set(items.flatMap((logo) => Object.keys(logo.metadata)));
+  fill(
+    datalist,
+    [...found].slice(0, 100).map((value) => h("option", { value })),
+  );
+}
+
 function rowEditor(app, addLabel, onChange, makeMiddle) {
   const [list, names] = [h("div.rules", {}), h("datalist", { id: newId() })];
   const controls = new Map();
@@ -84,16 +102,7 @@ function rowEditor(app, addLabel, onChange, makeMiddle) {
     controls.set(row, { name, middle, value });
     list.append(row);
     name.focus();
-    suggestNames().catch(() => {}); // typing a name works without them
-  }
-
-  async function suggestNames() {
-    const { items } = await pagesOf(path`v1/collections/${app.collection}/logos`, "logos")();
-    const found = new Set(items.flatMap((logo) => Object.keys(logo.metadata)));
-    fill(
-      names,
-      [...found].slice(0, 100).map((value) => h("option", { value })),
-    );
+    suggestNames(app, names);
   }
 
   const rows = () =>

@@ -1,8 +1,10 @@
-// Where a mark comes from: a file, a stored logo or a watch. Each has a `name`, and gives
-//   picture()  {url, box, ground}, where `box` is what the picture covers in the image's pixels
-//   input()    the `files` and `options` that name it in a search
-//   upload()   the same, always as a file, for a route that takes no `logo_id`
-//   preview()  the preview job from which a report takes its picture, if it needs one
+// Where a mark comes from: a file, typed words, a stored logo or a watch. Each has a `name`, and gives
+//   picture()     {url, box, ground, text}, where `box` is what the picture covers in the image's
+//                 pixels. A mark with no image has only `text`
+//   input()       the `files` and `options` that name its image in a search
+//   upload()      the same, always as a file, for a route that takes no `logo_id`
+//   givenWords()  the `text` to send with those, or null if its words are to be read
+//   preview()     the preview job from which a report takes its picture, if it needs one
 
 import { get, path, request, run } from "../lib/api.js";
 
@@ -29,6 +31,37 @@ export class FileSource {
   upload() {
     return this.input();
   }
+
+  givenWords() {
+    return null;
+  }
+}
+
+/** A query with no image: a mark's words, what its figure shows, or both. */
+export class TypedSource {
+  constructor(text, subject) {
+    Object.assign(this, { text, subject, name: [text, subject].filter(Boolean).join(", ") });
+  }
+
+  picture() {
+    return { text: this.name };
+  }
+
+  preview() {
+    return null;
+  }
+
+  input() {
+    return { files: {}, options: { subject: this.subject } };
+  }
+
+  upload() {
+    return { files: {}, options: {} };
+  }
+
+  givenWords() {
+    return this.text || null;
+  }
 }
 
 class StoredSource {
@@ -44,19 +77,31 @@ class StoredSource {
     return get(this.url);
   }
 
+  /** `{url, ground}`, or null for a word mark. */
   async thumbnail() {
-    const answer = await request("GET", `${this.url}/thumbnail`);
-    const ground = answer.getResponseHeader("Counterform-Ground");
-    return { url: await dataUrl(answer.response), ground };
+    try {
+      const answer = await request("GET", `${this.url}/thumbnail`);
+      const ground = answer.getResponseHeader("Counterform-Ground");
+      return { url: await dataUrl(answer.response), ground };
+    } catch (error) {
+      if (error.code === "not_found") return null;
+      throw error;
+    }
   }
 
   async picture() {
     const [thumbnail, record] = await Promise.all([this.thumbnail(), this.record()]);
-    return { ...thumbnail, box: record.region };
+    return { ...thumbnail, box: record.region, text: record.text };
+  }
+
+  async givenWords() {
+    const { text, text_source } = await this.record();
+    return text_source === "given" ? (text ?? "") : null;
   }
 
   async upload() {
-    const { page, crop } = await this.record();
+    const { page, crop, sha256 } = await this.record();
+    if (!sha256) return { files: {}, options: {} };
     const { response } = await request("GET", `${this.url}/image`);
     return { files: { image: response }, options: { page, crop } };
   }
@@ -87,7 +132,7 @@ export class WatchSource extends StoredSource {
 
   async preview() {
     const { files, options } = await this.upload();
-    return run("POST", "v1/previews", { files, options: { page: options.page } });
+    return files.image && run("POST", "v1/previews", { files, options: { page: options.page } });
   }
 }
 
@@ -97,11 +142,24 @@ export function runOn(input, method, url, options, signal) {
   return run(method, url, { files: input.files, options: { ...input.options, ...given }, signal });
 }
 
-/** The numbered components of a source, within `crop`. */
-export async function segment({ source, crop = null }, signal) {
+/** The `text` to send for a query. Words that were given for a whole mark do not hold for a crop. */
+export async function wordsOf({ source, crop, text }) {
+  return text ?? (crop ? null : await source.givenWords());
+}
+
+/** What `drawMark` needs: a source's `picture`, and its `segmentation` within `crop` if it has one. */
+export async function drawable({ source, crop = null }, signal) {
+  const picture = await source.picture();
+  if (!picture.url) return { picture };
   const collection = source instanceof LogoSource ? source.collection : null;
   const input = await source.input();
-  return (await runOn(input, "POST", "v1/segmentations", { collection, crop }, signal)).result;
+  try {
+    const job = await runOn(input, "POST", "v1/segmentations", { collection, crop }, signal);
+    return { picture, segmentation: job.result };
+  } catch (error) {
+    if (error.code !== "blank_image") throw error;
+    return { picture, segmentation: { region: picture.box, components: [] } }; // it is one colour
+  }
 }
 
 function dataUrl(blob) {

@@ -1,8 +1,12 @@
 // Thumbnails, each on its own ground so that a white logo shows, and the cards that hold them.
+// A word mark's tile shows its words.
 
 import { fill, h } from "../lib/dom.js";
 import { spelt } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { lettering } from "./words.js";
+
+const isWordMark = (record) => record.sha256 === null || record.has_image === false;
 
 const sources = new WeakMap();
 const nearTheScreen = new IntersectionObserver(
@@ -10,7 +14,9 @@ const nearTheScreen = new IntersectionObserver(
   { rootMargin: "300px" },
 );
 
-export function tile(source) {
+/** `record` is its logo's or watch's record, or a match. With it, a word mark needs no request. */
+export function tile(source, record = {}) {
+  if (isWordMark(record)) return h("span.tile", {}, lettering(record.text));
   const element = h("span.tile.pending", {});
   sources.set(element, source);
   nearTheScreen.observe(element);
@@ -20,9 +26,12 @@ export function tile(source) {
 async function draw(element) {
   nearTheScreen.unobserve(element);
   try {
-    const { url, ground } = await sources.get(element).thumbnail();
-    element.style.backgroundColor = ground;
-    fill(element, h("img", { src: url, alt: "", draggable: "false" }));
+    const source = sources.get(element);
+    const thumbnail = await source.thumbnail();
+    if (thumbnail) {
+      element.style.backgroundColor = thumbnail.ground;
+      fill(element, h("img", { src: thumbnail.url, alt: "", draggable: "false" }));
+    } else fill(element, lettering((await source.record()).text));
   } catch (error) {
     element.title = error.message;
     fill(element, icon("warning"));
@@ -31,13 +40,17 @@ async function draw(element) {
 }
 
 /** A logo in a grid. `open` is what a click does; `extras` go below its id. */
-export function card(source, metadata, open, ...extras) {
-  const summary = Object.values(metadata).map(spelt).join(" · ");
-  const caption = [h("bdi.name", { title: source.name }, source.name), h("bdi.hint", {}, summary)];
+export function card(source, record, open, ...extras) {
+  const summary = Object.values(record.metadata ?? {}).map(spelt).join(" · ");
+  const caption = [
+    h("bdi.name", { title: source.name }, source.name),
+    record.text && !isWordMark(record) && h("q.words", { title: record.text }, h("bdi", {}, record.text)),
+    h("bdi.hint", {}, summary),
+  ];
   return h(
     "button.card",
     { type: "button", onclick: open },
-    tile(source),
+    tile(source, record),
     h("span.caption", {}, caption, extras),
   );
 }

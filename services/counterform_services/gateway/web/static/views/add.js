@@ -1,4 +1,4 @@
-// Adding images one by one, beside the import of an archive.
+// Adding images or a word mark one by one, beside the import of an archive.
 
 import { find, run } from "../lib/api.js";
 import { checkbox, field, form } from "../lib/controls.js";
@@ -9,6 +9,7 @@ import { progressBar } from "../lib/states.js";
 import { logoCard } from "../marks/logo-dialog.js";
 import { metadataEditor } from "../marks/metadata.js";
 import { LogoSource } from "../marks/sources.js";
+import { idOfWords, wordsInput } from "../marks/words.js";
 import { failedFile, importsPanel } from "./imports.js";
 import { page } from "./page.js";
 
@@ -25,14 +26,15 @@ export function addView(app) {
 }
 
 function imagesPanel(app) {
-  const files = fileField("Choose or drop images", "image", { multiple: true, required: true });
-  const id = h("input", { maxlength: 256, placeholder: "The file’s name" });
+  const files = fileField("Choose or drop images", "image", { multiple: true });
+  const id = h("input", { maxlength: 256, placeholder: "The file’s name, or else the words" });
+  const words = wordsInput({ placeholder: "Read from the image" });
   const replace = h("input", { type: "checkbox" });
   const metadata = metadataEditor(app);
   const outcome = h("div.stack.tight.outcome", {});
 
-  /** Gives whether it took the place of a different image. */
-  async function addOne(name, image, typed, mayReplace) {
+  /** Gives whether it took the place of a different image. A word mark has no `image`. */
+  async function addOne(name, image, text, typed, mayReplace) {
     if (name.includes("/")) throw new Error("An id cannot have a slash.");
     const { url } = new LogoSource(app.collection, name);
     const earlier = await find(url);
@@ -42,14 +44,18 @@ function imagesPanel(app) {
     const isKept = ([field]) => !retyped.includes(fieldKey(field));
     const kept = Object.entries(earlier?.metadata ?? {}).filter(isKept);
     const metadata = { ...Object.fromEntries(kept), ...typed };
-    await run("PUT", url, { files: { image }, options: { metadata } });
+    await run("PUT", url, { files: image ? { image } : {}, options: { text, metadata } });
     return earlier !== null && earlier.sha256 !== (await find(url))?.sha256;
   }
 
   async function addAll() {
-    const waiting = [...files.input.files];
+    const text = words.value.trim() || null;
+    const wordMark = text && { name: idOfWords(text) };
+    if (!files.input.files.length && !wordMark) throw new Error("Choose images, or type words.");
+    const waiting = files.input.files.length ? [...files.input.files] : [wordMark];
     const [total, given, mayReplace] = [waiting.length, id.value, replace.checked];
     if (given && total > 1) throw new Error("An id fits one image. Leave it empty to add several.");
+    if (text && total > 1) throw new Error("Words fit one image. Leave them out to add several.");
     const typed = metadata.read();
     const idOf = (file) => given || file.name.normalize();
     const filesById = Map.groupBy(waiting, idOf);
@@ -58,11 +64,12 @@ function imagesPanel(app) {
     async function work() {
       for (let file; (file = waiting.shift());) {
         const done = added.length + failed.length;
-        fill(outcome, progressBar(`Adding ${count(total, "image")}…`, done, total));
+        fill(outcome, progressBar(`Adding ${count(total, "logo")}…`, done, total));
         const name = idOf(file);
         try {
           if (filesById.get(name).length > 1) throw new Error("Another file has the same name.");
-          if (await addOne(name, file, typed, mayReplace)) replaced++;
+          const image = file === wordMark ? null : file;
+          if (await addOne(name, image, text, typed, mayReplace)) replaced++;
           added.push(name);
         } catch (error) {
           failed.push(h("li", {}, failedFile(file.name, error.message)));
@@ -81,7 +88,7 @@ function imagesPanel(app) {
     );
     if (!failed.length) {
       files.clear();
-      id.value = "";
+      id.value = words.value = "";
     }
     app.recount();
   }
@@ -89,11 +96,12 @@ function imagesPanel(app) {
   return h(
     "section.panel.stack",
     {},
-    h("h2", {}, "Images"),
+    h("h2", {}, "Images, or a word mark"),
     form(
       "Add",
       addAll,
       files.element,
+      field("Words", words, "With words and no image, it is a word mark."),
       field("Id", id),
       metadata.element,
       checkbox("Replace logos that have the same id", replace),

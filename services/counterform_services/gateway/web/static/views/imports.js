@@ -10,10 +10,11 @@ import { recall, remember } from "../lib/session.js";
 import { failure, loaded, progressBar } from "../lib/states.js";
 
 const MOST_REMEMBERED = 5;
+const EMPTY_TAR = new Blob([new Uint8Array(1024)]);
 
 export function importsPanel(app) {
-  const archive = fileField("Choose or drop a zip or tar", "archive", { required: true });
-  const csv = fileField("CSV of ids and metadata (optional)", "add");
+  const archive = fileField("Choose or drop a zip or tar", "archive");
+  const csv = fileField("CSV of ids, words and metadata", "add");
   csv.element.classList.add("slim");
   const replace = h("input", { type: "checkbox" });
   const upload = h("div.outcome", {});
@@ -32,13 +33,14 @@ export function importsPanel(app) {
 
   async function start() {
     const [[file], [sheet]] = [archive.input.files, csv.input.files];
+    if (!file && !sheet) throw new Error("Choose an archive, a CSV, or both.");
     // A bare body is streamed to the object store; a form is first spooled by the gateway.
-    const given = sheet ? { files: { archive: file, csv: sheet } } : { body: file };
+    const given = sheet ? { files: { archive: file ?? EMPTY_TAR, csv: sheet } } : { body: file };
     const onUpload = (done, total) => fill(upload, progressBar("Uploading…", done, total));
     const url = path`v1/collections/${app.collection}/imports`;
     const options = { replace: replace.checked };
     const job = await call("POST", url, { ...given, options, onUpload }).finally(() => fill(upload));
-    add({ id: job.id, name: file.name });
+    add({ id: job.id, name: (file ?? sheet).name });
     archive.clear();
     csv.clear();
   }
@@ -55,14 +57,15 @@ export function importsPanel(app) {
   }
 
   const hint =
-    "The CSV needs a column named file. One named id gives the ids, and the others become " +
-    "metadata. An id from the CSV always replaces the logo that has it.";
+    "In the CSV, the columns file, id and text give each mark’s image, id and words, and the " +
+    "others become metadata. A row with no file is a word mark, so a CSV needs no archive. " +
+    "An id from the CSV always replaces the logo that has it.";
   const mayReplace = checkbox("Let a file replace a different image of the same name", replace);
   const other = button("Follow a job", askForJob, { kind: "link" });
   return h(
     "section.panel.stack",
     {},
-    h("div.row.spread", {}, h("h2", {}, "An archive"), other),
+    h("div.row.spread", {}, h("h2", {}, "An archive, or a CSV"), other),
     form("Import", start, archive.element, csv.element, h("small", {}, hint), mayReplace),
     upload,
     list,

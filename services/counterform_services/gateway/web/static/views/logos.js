@@ -3,7 +3,7 @@
 import { find, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { pagedList, pagesOf, slicesOf } from "../lib/paging.js";
-import { empty, Slot } from "../lib/states.js";
+import { empty, Slot, unknownFields } from "../lib/states.js";
 import { logoCard } from "../marks/logo-dialog.js";
 import { filterEditor } from "../marks/metadata.js";
 import { LogoSource } from "../marks/sources.js";
@@ -24,7 +24,7 @@ export function logosView(app) {
   });
   id.addEventListener("input", () => id.value || enter());
   const grid = (pages) =>
-    pagedList(h("ul.grid", {}), pages, (logo) => logoCard(app, logo.id, logo.metadata));
+    pagedList(h("ul.grid", {}), pages, (logo) => logoCard(app, logo.id, logo));
 
   async function one() {
     const logo = await find(new LogoSource(app.collection, id.value).url);
@@ -34,12 +34,13 @@ export function logosView(app) {
 
   async function all() {
     const options = { limit: PAGE_SIZE, filter: filter.read() };
-    const found = await grid(
-      pagesOf(path`v1/collections/${app.collection}/logos`, "logos", options),
-    );
-    if (found || !options.filter) return found ?? noLogos(app);
+    const pages = pagesOf(path`v1/collections/${app.collection}/logos`, "logos", options);
+    const first = await pages();
+    const found = await grid((cursor) => (cursor ? pages(cursor) : first));
+    const warnings = first.answer && unknownFields(first.answer);
+    if (found || !options.filter) return [warnings, found ?? noLogos(app)];
     const advice = "Check each field’s name. A value must match whole.";
-    return empty("logos", "No logo passes the filter", advice);
+    return [warnings, empty("logos", "No logo passes the filter", advice)];
   }
 
   function enter() {

@@ -1,16 +1,18 @@
-// The query's picture, on which to crop it or pick one of its components.
+// The query's picture, on which to crop it or pick one of its components, and its words.
 
 import { button, field, segmented } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { loading, Slot } from "../lib/states.js";
 import { cropper } from "../marks/cropper.js";
-import { drawMark, legend, silhouette, tone } from "../marks/drawing.js";
-import { FileSource, segment } from "../marks/sources.js";
-import { chooseQuery } from "./search-start.js";
+import { drawMark, legend, silhouette, tone, wordsStage } from "../marks/drawing.js";
+import { drawable, FileSource, TypedSource } from "../marks/sources.js";
+import { wordsInput } from "../marks/words.js";
+import { chooseQuery, typedQueryForm } from "./search-start.js";
 
 /** Cropping changes `query` in place and calls `onCrop`. Other changes make a new query. */
 export function queryPanel(app, query, onCrop) {
   const { source } = query;
+  if (source instanceof TypedSource) return typedPanel(app, source);
   const [body, note] = [new Slot(h("div.stack.tight", {})), h("div.row.note", {})];
   const waiting = h("div.stage", {}, loading("Reading…"));
   const modes = [
@@ -21,7 +23,9 @@ export function queryPanel(app, query, onCrop) {
   function showCrop() {
     body.load(waiting, async () => {
       try {
-        return [cropper(await source.picture(), query.crop, setCrop), note];
+        const picture = await source.picture();
+        tools.hidden = !picture.url;
+        return picture.url ? [cropper(picture, query.crop, setCrop), note] : wordsStage(picture.text);
       } catch (error) {
         if (error.code === "page_required") turnTo(1);
         return h("div.stage.hint", {}, "No picture"); // the search fails too, and gives the cause
@@ -31,10 +35,10 @@ export function queryPanel(app, query, onCrop) {
 
   function showComponents() {
     body.load(waiting, async (signal) => {
-      const [picture, segmentation] = await Promise.all([source.picture(), segment(query, signal)]);
+      const drawing = await drawable(query, signal);
       const onPick = (component) => app.searchWith({ ...query, component });
       const onPoint = (numbers) => numbers.length || mark.light(picked);
-      const mark = drawMark({ picture, segmentation, label: "The query", onPick, onPoint });
+      const mark = drawMark({ ...drawing, label: "The query", onPick, onPoint });
       const picked = query.component ? [query.component.number] : [];
       mark.light(picked);
       return [mark.stage, mark.chips, query.component ? note : legend()];
@@ -76,6 +80,8 @@ export function queryPanel(app, query, onCrop) {
     onCrop();
   }
 
+  const first = query.component ? showComponents : showCrop;
+  const tools = segmented("Tool", modes, (show) => show(), first);
   const page = h("input", { type: "number", min: 1, required: true, value: source.page });
   page.onchange = () => page.reportValidity() && turnTo(page.valueAsNumber);
   const element = h(
@@ -87,11 +93,41 @@ export function queryPanel(app, query, onCrop) {
       h("bdi.name", { title: source.name }, source.name),
       button("Change", chooseQuery(app), { kind: "link" }),
     ),
-    segmented("Tool", modes, (show) => show(), query.component ? showComponents : showCrop),
+    tools,
     body.element,
     source.page && field("Page of the document", page),
   );
   tell();
-  (query.component ? showComponents : showCrop)();
+  first();
   return element;
+}
+
+function typedPanel(app, source) {
+  const label = source.subject ? "Use an image instead" : "Add an image";
+  const choose = button(label, chooseQuery(app, source.text || undefined), { kind: "link" });
+  const heading = h("div.row.spread", {}, h("span.name", {}, "No image"), choose);
+  return h("div.stack.tight", {}, heading, typedQueryForm(app, source));
+}
+
+/**
+ * The words beside a query's image. Typing sets `query.text` and calls `onChange`. Until then the
+ * field holds those that the last search used, which `show` is told.
+ */
+export function wordsField(query, onChange) {
+  const set = (text) => {
+    query.text = text;
+    onChange();
+  };
+  const input = wordsInput({ placeholder: "None", onchange: () => set(input.value.trim()) });
+  const hint = h("span", {});
+  const undo = button("Use its own", () => set(undefined), { kind: "link" });
+  let shown = "";
+  function show(used) {
+    const isBeingTyped = input.matches(":focus") && input.value !== shown;
+    if (!isBeingTyped) input.value = shown = query.text ?? used ?? "";
+    if (query.text !== undefined) fill(hint, "As you typed them. ", undo);
+    else if (used === undefined) fill(hint, "Reading…");
+    else fill(hint, used ? "Correct them if they are wrong." : "None were read. Type any that it has.");
+  }
+  return { element: field("Words", input, hint), show };
 }

@@ -11,25 +11,30 @@ import { LogoSource } from "../marks/sources.js";
 import { card } from "../marks/tiles.js";
 import { noLogos } from "./page.js";
 
+const LONGEST_TITLE = 250;
+
 export function results(app, query, job, isFiltered) {
   const pairs = job.result.matches.map((match) => ({ ...match, query }));
   if (!job.result.searched && !isFiltered) return noLogos(app);
 
   async function report(format) {
     const preview = format === "html" ? await query.source.preview() : null;
-    const options = { format, preview: preview?.id, title: query.source.name };
+    const options = { format, preview: preview?.id, title: query.source.name.slice(0, LONGEST_TITLE) };
     await download(path`v1/jobs/${job.id}/report`, options);
   }
 
   const cards = pairs.map((match, place) => {
     const source = new LogoSource(app.collection, match.id);
     const rank = h("span.rank", {}, String(match.rank));
+    const others =
+      match.others.length > 0 &&
+      h("span.hint", { title: match.others.join(", ") }, `and ${count(match.others.length, "other")}`);
     const open = () => compare(app, pairs, place);
     const look = { kind: "quiet.onward", symbol: "search", iconOnly: true };
     return h(
       "li",
       {},
-      card(source, match.metadata, open, rank, scoreBadge(match), signalScores(match)),
+      card(source, match, open, rank, scoreBadge(match), signalScores(match), others),
       button(`Search from ${match.id}`, () => app.searchWith({ source }), look),
     );
   });

@@ -1,20 +1,36 @@
 // What the search view shows before there is a query.
 
 import { path } from "../lib/api.js";
-import { button } from "../lib/controls.js";
+import { button, field, form } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { pickFile } from "../lib/files.js";
 import { icon } from "../lib/icons.js";
 import { pagesOf } from "../lib/paging.js";
 import { loaded } from "../lib/states.js";
-import { FileSource, LogoSource } from "../marks/sources.js";
+import { FileSource, LogoSource, TypedSource } from "../marks/sources.js";
 import { tile } from "../marks/tiles.js";
+import { wordsInput } from "../marks/words.js";
 import { noLogos } from "./page.js";
 
 const SAMPLES = 12;
 
-export const chooseQuery = (app) => () =>
-  pickFile((file) => app.searchWith({ source: new FileSource(file) }));
+/** A click handler that asks for a file and searches with it. `text` gives its words. */
+export const chooseQuery = (app, text) => () =>
+  pickFile((file) => app.searchWith({ source: new FileSource(file), text }));
+
+/** A form that searches with no image. */
+export function typedQueryForm(app, { text, subject } = {}) {
+  const words = wordsInput({ value: text, placeholder: "As in NOVA" });
+  const shows = wordsInput({ value: subject, placeholder: "As in lion" });
+  function search() {
+    const typed = [words.value.trim(), shows.value.trim()];
+    if (!typed.some(Boolean)) throw new Error("Type a mark’s words, or a subject.");
+    app.searchWith({ source: new TypedSource(...typed) });
+  }
+  const element = form("Search", search, field("Words", words), field("Subject", shows));
+  element.classList.add("typed");
+  return element;
+}
 
 export function startScreen(app) {
   const last = app.queries.at(-1);
@@ -22,8 +38,8 @@ export function startScreen(app) {
   return h(
     "div.start",
     {},
-    h("h1", {}, "Which logos look like this one?"),
-    h("p.lede", {}, "Ranked by their shapes and the spaces between them, each with its reason."),
+    h("h1", {}, "Which marks are like this one?"),
+    h("p.lede", {}, "Ranked by how they look, how they sound and what they show, each with its reason."),
     h(
       "div.drop-zone",
       {},
@@ -32,6 +48,7 @@ export function startScreen(app) {
       button("Choose an image", chooseQuery(app), { kind: "primary" }),
       h("small", {}, "A drawing, a photo, a scan or a PDF. You can crop it next."),
     ),
+    h("div", {}, h("h2.hint", {}, "Or type a mark’s words, or what its figure shows"), typedQueryForm(app)),
     last && h("p", {}, h("a", resume, "Back to the search for ", h("bdi", {}, last.source.name))),
     loaded(null, () => samples(app)),
   );
@@ -41,10 +58,11 @@ async function samples(app) {
   const url = path`v1/collections/${app.collection}/logos`;
   const { items } = await pagesOf(url, "logos", { limit: SAMPLES })();
   if (!items.length) return noLogos(app);
-  const buttons = items.map(({ id }) => {
+  const buttons = items.map((logo) => {
+    const { id } = logo;
     const source = new LogoSource(app.collection, id);
     const onclick = () => app.searchWith({ source });
-    return h("button.card", { type: "button", title: id, "aria-label": id, onclick }, tile(source));
+    return h("button.card", { type: "button", title: id, "aria-label": id, onclick }, tile(source, logo));
   });
   return [
     h("h2.hint", {}, "Or start from a logo in the collection"),

@@ -20,11 +20,12 @@ export function watchesView(app) {
     const erase = () =>
       confirmed("Erase this watch?", warning, "Erase", () => run("DELETE", source.url).then(enter));
     return [
-      tile(source),
+      tile(source, watch),
       h(
         "div.grow",
         {},
         h("bdi.name", {}, watch.name),
+        watch.sha256 && watch.text && h("q.words", {}, h("bdi", {}, watch.text)),
         h("p.hint", {}, `Alerts from a score of ${watch.min_score} · set ${when(watch.added_at)}`),
         watch.filter && conditions(watch.filter),
       ),
@@ -41,7 +42,7 @@ export function watchesView(app) {
   function enter() {
     list.load("Loading…", async () => {
       const pages = pagesOf(path`v1/collections/${app.collection}/watches`, "watches");
-      const how = "Search for a mark, then choose “Watch for this mark”.";
+      const how = "Search for an image or for words, then choose “Watch for this mark”.";
       const search = h("a.button.primary", { href: "#/search" }, "Start a search");
       const rows = await pagedList(h("ul.rows", {}), pages, row);
       return rows ?? empty("watch", "No watches yet", how, search);
