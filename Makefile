@@ -48,7 +48,7 @@ $(BIN)/uv:
 	@touch $@
 
 # numba keeps a kernel until its own file changes, even if a constant that it imports has changed.
-.venv/kernels.current: $(shell find shared/counterform/imaging shared/counterform/signals shared/counterform/arrays.py \
+.venv/kernels.current: $(shell find shared/counterform/imaging shared/counterform/signals shared/counterform/arrays.py shared/counterform/regions \
 		shared/counterform/index -name '*.py') | $(BIN)/uv
 	@find shared -name '*.nb[ic]' -delete
 	@touch $@

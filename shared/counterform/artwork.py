@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from counterform.errors import CounterformError
-from counterform.imaging import WORKING_SIDE, Picture, read_picture
+from counterform.imaging import WORKING_SIDE, Picture, read_picture, read_plain_picture
 from counterform.options import MAX_IMAGE_BYTES, Box, ImageOptions
 from counterform.regions import Layout, find_regions
 
@@ -47,6 +47,15 @@ class Artwork:
             raise CounterformError("empty_file", "The file is empty.")
         text, subject = (getattr(options, name, None) for name in ("text", "subject"))
         return cls(bytes(source or b""), options.page, options.crop, text, subject)
+
+    def appearance(self) -> Picture:
+        """The `picture`, or for an image that has nothing drawn on it a square of its colour."""
+        try:
+            return self.picture()
+        except CounterformError as error:
+            if error.code != "blank_image":
+                raise
+        return read_plain_picture(self.data, page=self.page, crop=self.crop)
 
     def regions(self) -> Layout:
         """The figures and lines of text in `picture()`, found once for all signals."""

@@ -1,7 +1,7 @@
 """A description: everything that is stored to find a logo again, signal by signal."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +20,7 @@ from counterform.options import (
     parse_options,
 )
 from counterform.signals import registry
-from counterform.signals.interface import SignalBlock
+from counterform.signals.interface import AnySignal, SignalBlock
 from counterform.versions import DESCRIPTION_FORMAT
 
 
@@ -110,8 +110,29 @@ def describe(
 
 def describe_artwork(artwork: Artwork, keys: Iterable[str]) -> Description:
     """The description that has those of these signals which the artwork has."""
-    each = {key: registry.load(key).describe(artwork) for key in applicable(artwork, keys)}
-    return Description({key: data for key, data in each.items() if data})
+    return Description(describe_each(artwork, keys, lambda signal: signal.describe(artwork)))
+
+
+def describe_each(
+    artwork: Artwork, keys: Iterable[str], describe: Callable[[AnySignal], bytes | None]
+) -> dict[str, bytes]:
+    """The bytes of each signal that the artwork has, by key.
+
+    A signal that finds nothing drawn is left out, since a mark may be a colour and no more. If no
+    signal finds anything, that is `blank_image`.
+    """
+    signals, blank = {}, None
+    for key in applicable(artwork, keys):
+        try:
+            if data := describe(registry.load(key)):
+                signals[key] = data
+        except CounterformError as error:
+            if error.code != "blank_image":
+                raise
+            blank = error
+    if blank and not signals:
+        raise blank
+    return signals
 
 
 def applicable(artwork: Artwork, keys: Iterable[str]) -> list[str]:

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from counterform.arrays import Positions, Scores
 from counterform.artwork import Artwork
-from counterform.description import Description, applicable, keys_of, split_signals, tabulate
+from counterform.description import (
+    Description,
+    applicable,
+    describe_each,
+    keys_of,
+    split_signals,
+    tabulate,
+)
 from counterform.errors import CounterformError
 from counterform.framing import frame, unframe
 from counterform.options import NOWHERE, SIGNAL_OF_INPUT, SIGNAL_OF_METHOD, MatchOptions
@@ -130,8 +137,8 @@ def make_query(artwork: Artwork, options: MatchOptions, keys: Iterable[str] | No
                 f"{given}: it needs the signal {name!r}, but this search uses only "
                 f"{', '.join(map(registry.name_of, read))}.",
             )
-    described = {key: registry.load(key).describe_query(artwork, options) for key in usable}
-    return Query(options, read, {key: data for key, data in described.items() if data})
+    signals = describe_each(artwork, read, lambda signal: signal.describe_query(artwork, options))
+    return Query(options, read, signals)
 
 
 def query_of(description: Description, keys: Iterable[str] | None = None) -> Query:

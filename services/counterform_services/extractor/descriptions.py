@@ -87,9 +87,10 @@ def stored_artwork(
 
 def _describe(entry: Entry, keys: SignalKeys, earlier: DescribedFile | None) -> DescribedFile:
     artwork = stored_artwork(entry.data, entry.options)
-    image, signals = earlier or (_image_facts(artwork), {})
+    signals = earlier.signals if earlier else {}
     missing = [key for key in keys if key not in signals]
     described = describe_artwork(artwork, missing)
+    image = earlier.image if earlier else _image_facts(artwork)
     if artwork.text is None and described.text:
         image = image | {"text": described.text}
     return DescribedFile(image, signals | {key: described.signals.get(key, b"") for key in missing})
@@ -99,7 +100,7 @@ def _image_facts(artwork: Artwork) -> dict[str, Any]:
     """The fields of `api.resources.StoredImage` that come from the file."""
     if not artwork.data:
         return {"sha256": None}
-    picture = artwork.picture()
+    picture = artwork.appearance()
     return {
         "media_type": picture.media_type,
         "size_bytes": len(artwork.data),

@@ -70,7 +70,7 @@ def thumbnail(work: Work) -> Written:
     data, _, version = work.store.catalogue.original(job.collection, shelf, id)
     if not data:
         raise no_image(id)
-    png = imaging.thumbnail(stored_artwork(data, version.options).picture())
+    png = imaging.thumbnail(stored_artwork(data, version.options).appearance())
     _keep_picture(work, shelf, id, version.pack, THUMBNAIL, png)
     return Written(collection=job.collection, id=id)
 

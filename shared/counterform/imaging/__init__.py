@@ -11,9 +11,17 @@ components.
 import cv2
 
 from counterform.imaging.picture import WORKING_SIDE, DrawnImage, Picture
-from counterform.imaging.reader import preview, read_picture, thumbnail
+from counterform.imaging.reader import preview, read_picture, read_plain_picture, thumbnail
 
-__all__ = ["WORKING_SIDE", "DrawnImage", "Picture", "preview", "read_picture", "thumbnail"]
+__all__ = [
+    "WORKING_SIDE",
+    "DrawnImage",
+    "Picture",
+    "preview",
+    "read_picture",
+    "read_plain_picture",
+    "thumbnail",
+]
 
 # Workers fork, one to a core, and a thread pool does not survive a fork.
 cv2.setNumThreads(0)

@@ -83,6 +83,20 @@ def preview(data: bytes, *, page: int | None = None, side: int = 1024) -> DrawnI
     return DrawnImage(png, **fields)
 
 
+def read_plain_picture(data: bytes, *, page: int | None = None, crop: Box | None = None) -> Picture:
+    """For a file in which `read_picture` finds nothing drawn: all of it, in its average colour."""
+    drawn = preview(data, page=page, side=WORKING_SIDE)
+    pixels = np.asarray(Image.open(io.BytesIO(drawn.png)).convert("RGB"))
+    region = crop or Box(0, 0, drawn.width, drawn.height)
+    left, top, width, height = (number * pixels.shape[1] // drawn.width for number in region)
+    part = pixels[top : top + max(1, height), left : left + max(1, width)]
+    red, green, blue = map(round, (part if part.size else pixels).mean(axis=(0, 1)))
+    plain = np.full((max(1, part.shape[0]), max(1, part.shape[1]), 3), (red, green, blue), np.uint8)
+    figure = np.ones(plain.shape[:2], np.bool_)
+    media_type = identify(data).value
+    return Picture(plain, figure, (red, green, blue), region, drawn.width, drawn.height, media_type)
+
+
 def thumbnail(picture: Picture) -> bytes:
     """A PNG of `picture.pixels`, which shows a user what was read from their file."""
     return _png(picture.pixels)

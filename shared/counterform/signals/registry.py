@@ -14,6 +14,9 @@ from counterform.errors import CounterformError
 # Key → the module whose `SIGNAL` implements it.
 SIGNALS: dict[str, str] = {
     "shape.1": "counterform.signals.shape",
+    "words.1": "counterform.signals.words.signal",
+    "concept.1": "counterform.signals.concept",
+    "colour.1": "counterform.signals.colour",
 }
 
 # Whatever release 0.1.0 stored names no signal, and has this one.
