@@ -16,6 +16,8 @@ COPY services services
 RUN python -m pip --python /opt/counterform/bin/python install --no-deps . \
  && python -m pip --python /opt/counterform/bin/python uninstall --yes py-rattler \
  && find /opt/counterform -type d -name tests -prune -exec rm -r {} +
+# Only what is made of the hub's files is kept, so a container downloads nothing.
+RUN COUNTERFORM_MODELS=/opt/models /opt/counterform/bin/counterform models && chmod -R a+rX /opt/models
 
 FROM base
 # numba files its cache under the exact CPU model, so kernels compiled for the build machine would
@@ -24,11 +26,13 @@ ARG CPU=generic
 RUN useradd --uid 10001 --home-dir /var/cache/counterform counterform \
  && install -d -o counterform /var/cache/counterform /run/counterform
 COPY --from=build /opt/counterform /opt/counterform
+COPY --from=build /opt/models /opt/models
 COPY --chmod=644 NOTICE deploy/generate_secrets.py /opt/
 ENV PATH=/opt/counterform/bin:$PATH \
     NUMBA_CPU_NAME=$CPU \
     NUMBA_CPU_FEATURES="" \
     NUMBA_CACHE_DIR=/var/cache/counterform/kernels \
+    COUNTERFORM_MODELS=/opt/models \
     COUNTERFORM_HOST=0.0.0.0 \
     COUNTERFORM_INDEX_FOLDER=/var/cache/counterform/index \
     COUNTERFORM_READY_FILE=/tmp/ready

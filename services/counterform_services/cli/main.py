@@ -29,6 +29,7 @@ _SECTIONS = {
     "Operating": {
         **dict.fromkeys(("status", "keys", "webhooks"), "admin"),
         "rebuild": "rebuild",
+        "models": "services",
         **dict.fromkeys(("gateway", "extractor", "matcher", "sweeper"), "services"),
     },
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from counterform.settings import PREFIX
+from counterform.signals import registry
 from counterform_services.cli import parameters
 
 
@@ -19,6 +20,19 @@ def up(data: Path, port: int) -> None:
     run_up(data, port)
 
 
+@click.command()
+def models() -> None:
+    """Fetch the models that the signals need, if they are not there.
+
+    They go into the folder COUNTERFORM_MODELS, which can then be copied to a machine that has no
+    network. COUNTERFORM_SIGNALS says for which signals; by default it is all.
+    """
+    from counterform.description import keys_of
+
+    for key in keys_of(None):
+        registry.load(key).fetch()
+
+
 def _service(name: str, summary: str) -> click.Command:
     def run() -> None:
         import_module(f"counterform_services.{name}.main").main()
@@ -30,4 +44,4 @@ def _service(name: str, summary: str) -> click.Command:
 gateway = _service("gateway", "Serve the HTTP API and the web page")
 extractor = _service("extractor", "Run the workers that read images")
 matcher = _service("matcher", "Run the workers that rank logos")
-sweeper = _service("sweeper", "Resend lost jobs, tidy, and send webhooks")
+sweeper = _service("sweeper", "Resend lost jobs, compact, and send webhooks")

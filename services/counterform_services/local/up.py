@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -24,6 +25,7 @@ from counterform_services.local.runtime import point_to, publish, withdraw
 from counterform_services.local.stores import settings_from
 from counterform_services.local.supervisor import Supervisor, say
 
+FETCH_MODELS = [sys.executable, "-m", "counterform_services", "models"]
 WARM_UP = [sys.executable, "-c", "from counterform.index.warmup import warm_up; warm_up()"]
 SERVICES = {
     name: [sys.executable, "-m", f"counterform_services.{name}"]
@@ -101,6 +103,11 @@ def _start(stack: ExitStack, data: Path, port: int) -> tuple[Running, Supervisor
     environment = {**os.environ, **settings, "PYTHONSAFEPATH": "1", "PYTHONUNBUFFERED": "1"}
 
     say(f"Starting in {data}. The first start compiles kernels, which takes a while.")
+    # On this terminal and not in a log, so that a download shows its progress.
+    if subprocess.run(FETCH_MODELS, env=environment, stdin=subprocess.DEVNULL).returncode:
+        raise CounterformError(
+            "model_missing", f"To run without that model, leave its signal out of {PREFIX}SIGNALS."
+        )
     warm_up = Child("warm-up", WARM_UP, environment, data / "logs", [lock])
     stack.callback(warm_up.kill)
     warm_up.spawn()
