@@ -17,13 +17,16 @@ from PIL import Image, ImageChops, ImageOps
 Vectors = NDArray[np.float32]
 
 IMAGENET_MEAN_AND_SPREAD = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+SIGLIP_MEAN_AND_SPREAD = ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
 NETWORKS = {
     "resnet-50": ("microsoft/resnet-50", IMAGENET_MEAN_AND_SPREAD),
     "dinov2-small": ("facebook/dinov2-small", IMAGENET_MEAN_AND_SPREAD),
-    "siglip-base": ("google/siglip-base-patch16-224", ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))),
+    "siglip-base": ("google/siglip-base-patch16-224", SIGLIP_MEAN_AND_SPREAD),
+    "siglip2-base": ("google/siglip2-base-patch16-224", SIGLIP_MEAN_AND_SPREAD),
 }
 PEER_NAMES = ("pdq", *NETWORKS)
 NETWORK_SIDE = 224
+CAPTION_TOKENS = 64  # SigLIP was trained on texts padded to this length
 BATCH_IMAGES = 16
 CONTENT_CONTRAST = 24  # grey levels from the corner's colour
 
@@ -104,7 +107,7 @@ class Pdq:
 
 
 class Network:
-    """A pretrained network's pooled output, in bfloat16, which is its fastest on recent CPUs."""
+    """A pretrained network's pooled output, in bfloat16 where the CPU makes that its fastest."""
 
     def __init__(self, name: str) -> None:
         import torch
@@ -112,7 +115,9 @@ class Network:
 
         torch.set_num_threads(1)
         repository, (mean, spread) = NETWORKS[name]
-        model = AutoModel.from_pretrained(repository, dtype=torch.bfloat16).eval()
+        self._dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        model = AutoModel.from_pretrained(repository, dtype=self._dtype).eval()
+        self._repository, self._whole = repository, model
         self._model = getattr(model, "vision_model", model)
         self._mean, self._spread = np.array(mean, np.float32), np.array(spread, np.float32)
 
@@ -122,7 +127,23 @@ class Network:
         size = (NETWORK_SIDE, NETWORK_SIDE)
         pixels = np.stack([square(data).resize(size, Image.Resampling.BICUBIC) for data in images])
         levels = (pixels.astype(np.float32) / 255 - self._mean) / self._spread
-        batch = torch.from_numpy(levels).permute(0, 3, 1, 2).to(torch.bfloat16)
+        batch = torch.from_numpy(levels).permute(0, 3, 1, 2).to(self._dtype)
         with torch.inference_mode():
             pooled = self._model(pixel_values=batch).pooler_output
         return _unit_rows(pooled.flatten(1).float().numpy())
+
+    def embed_texts(self, texts: Sequence[str]) -> Vectors:
+        """In the space of the images. Only SigLIP has a text tower."""
+        import torch
+        from transformers import AutoTokenizer
+
+        tokens = AutoTokenizer.from_pretrained(self._repository)(
+            [text.lower() for text in texts],
+            padding="max_length",
+            truncation=True,
+            max_length=CAPTION_TOKENS,
+            return_tensors="pt",
+        )["input_ids"]
+        with torch.inference_mode():
+            batches = [self._whole.text_model(some).pooler_output for some in tokens.split(16)]
+        return _unit_rows(torch.cat(batches).float().numpy())

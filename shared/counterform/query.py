@@ -1,4 +1,4 @@
-"""A query, and how its signals' scores of a logo become one score and one reason."""
+"""A query: what is searched for, each signal's scores of a logo, and the reason for a match."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from counterform.arrays import Positions, Scores
 from counterform.artwork import Artwork
+from counterform.combination import Combination, SignalScores
 from counterform.description import (
     Description,
     applicable,
@@ -26,9 +26,6 @@ from counterform.results import Comparison, Explanation, Segmentation
 from counterform.signals import registry
 from counterform.signals.interface import SignalBlock
 from counterform.versions import QUERY_FORMAT
-
-# (the query's keys, logos): each signal's score, or NaN where the query or the logo lacks it.
-SignalScores = NDArray[np.float32]
 
 _DEFAULT_OPTIONS = MatchOptions()
 
@@ -49,6 +46,17 @@ class Query:
             for key, data in self.signals.items()
         }
 
+    @cached_property
+    def combination(self) -> Combination:
+        """How the rows of `score` become one score."""
+        names = tuple(map(registry.name_of, self.keys))
+        return Combination(names, frozenset(map(registry.name_of, self.signals)))
+
+    def thresholds(self, min_score: float) -> dict[str, float]:
+        """By key, for the signals that shortlist: a match at `min_score` reaches one of these."""
+        least = self.combination.thresholds(min_score)
+        return {key: least[name] for key in self.signals if (name := registry.name_of(key)) in least}
+
     def score(self, blocks: Mapping[str, SignalBlock], logos: Positions) -> SignalScores:
         """Each signal's scores of `logos`, which are rising. `blocks` are by key."""
         return np.array([self.score_by(key, blocks, logos) for key in self.keys], np.float32)
@@ -64,17 +72,17 @@ class Query:
 
     def explain(self, blocks: Mapping[str, SignalBlock], logo: int, scores: Scores) -> Comparison:
         """The score and the reason for one logo. `scores` is its column of `score`."""
-        each = dict(zip(self.keys, scores.tolist(), strict=True))
-        known = {key: score for key, score in each.items() if not math.isnan(score)}
-        if known:
-            key = max(known, key=known.__getitem__)
+        row = self.combination.carrier(scores)
+        if row is None:
+            comparison = _nothing_in_common()
+        else:
+            key = self.keys[row]
             signal, block = registry.load(key), blocks[key]
             own = logo if block.members is None else int(block.members.searchsorted(logo))
-            comparison: Comparison = signal.explain(self.prepared[key], block, own, known[key])
-            comparison.score = float(combine(scores))
-        else:
-            comparison = _nothing_in_common()
-        comparison.scores = {registry.name_of(key): known.get(key) for key in self.keys}
+            comparison = signal.explain(self.prepared[key], block, own, float(scores[row]))
+            comparison.score = float(np.nan_to_num(self.combination.combine(scores[:, None])[0]))
+        each = zip(self.combination.names, scores.tolist(), strict=True)
+        comparison.scores = {name: None if math.isnan(score) else score for name, score in each}
         return comparison
 
     def as_keys(self, keys: tuple[str, ...]) -> "Query":
@@ -110,15 +118,6 @@ class Query:
             raise CounterformError(
                 "incompatible_data", "The query is damaged, or comes from another release."
             ) from error
-
-
-def combine(scores: SignalScores) -> Scores:
-    """One score for each logo from its signals' scores: the strongest signal decides.
-
-    It is NaN for a logo that shares no signal with the query, which is never a match. Searches and
-    watches rely on a logo reaching a score only if one of its signals does.
-    """
-    return np.asarray(np.fmax.reduce(scores, axis=0, initial=np.nan))
 
 
 def make_query(artwork: Artwork, options: MatchOptions, keys: Iterable[str] | None = None) -> Query:

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from counterform.arrays import Positions, Scores, cut_off
+from counterform.combination import SignalScores
 from counterform.index.block import Block, Stages, having
-from counterform.query import Query, SignalScores, combine
+from counterform.query import Query
 from counterform.results import Match
 from counterform.signals import registry
 from counterform.signals.interface import Scored
 from counterform.values import Field, field_key, fold
 
 _MOST_GROUPED = 20_000  # logos that are ranked in the search for enough groups
+_LEAST_DEPTH, _DEPTH_PER_MATCH = 48, 2  # of each shortlist, where several signals make the score
+_DEEPER = 8  # times, in each further round
 
 
 class _Found(NamedTuple):
@@ -86,17 +89,47 @@ def _grouped(best: Sequence[_Found], field: Field) -> list[list[_Found]]:
 def _best(
     query: Query, blocks: Sequence[Block], stages: Stages, limit: int | None, min_score: float
 ) -> list[_Found]:
-    shortlists: dict[Block, dict[str, Scored]] = {}
-    for key in query.signals:
-        for block, best in _shortlist(query, key, blocks, stages, limit, min_score).items():
-            shortlists.setdefault(block, {})[key] = best
+    """Fagin's threshold algorithm: deepen the shortlists until no logo off them could be listed.
+
+    A logo can be second-rate by each signal and first by their combination. With first stages,
+    which may miss logos anyway, the first full list is the answer.
+    """
+    is_plain, depth, needed = len(query.signals) == 1, limit, min_score
+    if limit and not is_plain:
+        depth = max(_LEAST_DEPTH, _DEPTH_PER_MATCH * limit)
+    while True:
+        thresholds = query.thresholds(needed)
+        shortlists: dict[Block, dict[str, Scored]] = {}
+        cut_offs = {}
+        for key, least in thresholds.items():
+            cut_offs[key], lists = _shortlist(query, key, blocks, stages, depth, least)
+            for block, listed in lists.items():
+                shortlists.setdefault(block, {})[key] = listed
+        found = _best_listed(query, shortlists, limit, needed)
+        if is_plain or not depth or cut_offs == thresholds:
+            return found
+        if len(found) == limit:
+            needed = found[-1].score
+            unlisted = {registry.name_of(key): most for key, most in cut_offs.items()}
+            if stages or query.combination.ceiling(unlisted) < needed:
+                return found
+        depth *= _DEEPER
+
+
+def _best_listed(
+    query: Query,
+    shortlists: Mapping[Block, Mapping[str, Scored]],
+    limit: int | None,
+    min_score: float,
+) -> list[_Found]:
+    """The best of the logos that are on any shortlist, by their combined scores."""
     found = []
     for block, lists in shortlists.items():
         logos, scores = _score_union(query, block, lists)
-        for place, score in enumerate(combine(scores).tolist()):
-            if score >= min_score:
-                logo = int(logos[place])
-                found.append(_Found(score, block.id_at(logo), block, logo, scores[:, place]))
+        combined = np.nan_to_num(query.combination.combine(scores), nan=-1)
+        for place in np.flatnonzero(combined >= cut_off([combined], limit, min_score)).tolist():
+            logo, score = int(logos[place]), float(combined[place])
+            found.append(_Found(score, block.id_at(logo), block, logo, scores[:, place]))
     return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
 
 
@@ -107,10 +140,13 @@ def _shortlist(
     stages: Stages,
     limit: int | None,
     min_score: float,
-) -> dict[Block, Scored]:
-    """The list that this signal would give alone, with ties, as positions in each block."""
+) -> tuple[float, dict[Block, Scored]]:
+    """The list that this signal would give alone, with ties, as positions in each block.
+
+    Before it comes its cut-off: every logo that is not on the list scores less.
+    """
     if not (holders := having(blocks, key)):
-        return {}
+        return min_score, {}
     own = [block.signals[key] for block in holders]
     found = registry.load(key).shortlist(
         query.prepared[key], own, stages.get(key), limit, min_score
@@ -119,7 +155,7 @@ def _shortlist(
     for block, (logos, scores) in zip(holders, found, strict=True):
         if len(kept := np.flatnonzero(scores >= least)):
             best[block] = Scored(block.signals[key].to_outer(logos[kept]), scores[kept])
-    return best
+    return float(least), best
 
 
 def _score_union(

@@ -1,0 +1,144 @@
+"""How the signals' scores of a logo become the one score of the method `combined`.
+
+Shape and concept make the *look* of a pair. The look and the words are separate grounds for a
+conflict, so the stronger decides and the weaker adds a little. Colour then takes a little off, to
+order matches that are otherwise equal. Any other signal counts at its own score.
+
+The result never falls when a signal's score rises, which is what lets searches and watches rule
+logos out from the signals' own shortlists. docs/combined.md has the reasons and the figures.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from counterform.arrays import Scores
+from counterform.options import SAME_MARK, WORTH_A_LOOK
+
+SHAPE, WORDS, CONCEPT, COLOUR = "shape", "words", "concept", "colour"
+
+# (signals, logos): each signal's score, or NaN where the query or the logo lacks the signal.
+SignalScores = NDArray[np.float32]
+Values = NDArray[np.float64]  # one for each logo
+
+
+class Weights(NamedTuple):
+    concept_in_copy: float = 0.3
+    shape_in_likeness: float = 0.2
+
+
+FITTED = Weights()
+
+# Beside a picture, the same words score at most 0.9, which leaves the top to copies of it.
+_WORDS_BESIDE_A_PICTURE = (0, SAME_MARK, 1), (0, SAME_MARK, 0.9)
+_SUPPORT = 0.5  # the share of the way to the next grade that a perfect second ground adds
+_COLOUR = 0.015  # is taken off for colours that have nothing in common
+_GRADES = np.array([0, WORTH_A_LOOK, SAME_MARK, 1])
+_STEPS = np.linspace(0, 1, 501)  # the scores that are tried as thresholds
+
+
+@dataclass(frozen=True)
+class Combination:
+    """The rule for one query."""
+
+    names: tuple[str, ...]  # of the signals that the search uses: one for each row of scores
+    held: frozenset[str]  # those of them that the query has
+
+    @property
+    def deciding(self) -> frozenset[str]:
+        """The signals that can make a logo a match. Colour can only if it is alone."""
+        return self.held - {COLOUR} or self.held
+
+    def combine(self, scores: SignalScores) -> Scores:
+        """One score for each logo, or NaN for a logo that is no match at any threshold.
+
+        That is one which shares no deciding signal with the query, or only words that score 0.
+        """
+        rows = {name: row for name, row in zip(self.names, scores, strict=True) if name in self.held}
+        if WORDS in rows:
+            rows[WORDS] = np.where(rows[WORDS] > 0, rows[WORDS], np.nan)
+        if len(rows) == 1:
+            return next(iter(rows.values()))
+        absent = np.full(scores.shape[1], np.nan)
+        look = look_of(rows.get(SHAPE, absent), rows.get(CONCEPT, absent))
+        combined = self._joined(look, rows)
+        unlike = np.nan_to_num(1 - rows.get(COLOUR, absent))
+        return np.maximum(combined - _COLOUR * unlike, _grade_of(combined)[0]).astype(np.float32)
+
+    def carrier(self, scores: Scores) -> int | None:
+        """The row of the signal that gives the reason, from one logo's column of scores."""
+        own = {
+            name: score
+            for name, score in zip(self.names, scores.tolist(), strict=True)
+            if name in self.deciding and score >= 0
+        }
+        if SHAPE in own and CONCEPT in own:
+            shape, concept = own[SHAPE], own[CONCEPT]
+            look = float(look_of(shape, concept))
+            # Shape can point to the parts that agree. Concept speaks where it knows better.
+            is_alike = concept >= WORTH_A_LOOK or look < WORTH_A_LOOK
+            by_concept = is_alike and concept > shape and (look < SAME_MARK or shape < WORTH_A_LOOK)
+            del own[SHAPE if by_concept else CONCEPT]
+            own[CONCEPT if by_concept else SHAPE] = look
+        if WORDS in own:
+            own[WORDS] = float(self._words(own[WORDS]))
+        return self.names.index(max(own, key=own.__getitem__)) if own else None
+
+    def ceiling(self, most: Mapping[str, ArrayLike]) -> Values:
+        """The best that a logo can score if each deciding signal gives it `most` or less."""
+        shape, concept = most.get(SHAPE, 0), most.get(CONCEPT, 0)
+        # A logo that lacks one of the two is judged by the other alone.
+        look = np.maximum(look_of(shape, concept), np.maximum(shape, concept))
+        return self._joined(look, most) + 1e-6  # for the rounding to float32
+
+    def thresholds(self, min_score: float) -> Mapping[str, float]:
+        """A score for each deciding signal. No logo reaches `min_score` unless it reaches one."""
+        least = _thresholds(self, min_score)
+        return {name: max(score, 1e-6 * (name == WORDS)) for name, score in least.items()}
+
+    def _words(self, words: ArrayLike) -> Values:
+        if SHAPE in self.held or CONCEPT in self.held:
+            return np.asarray(np.interp(words, *_WORDS_BESIDE_A_PICTURE))
+        return np.asarray(words, np.float64)
+
+    def _joined(self, look: Values, rows: Mapping[str, ArrayLike]) -> Values:
+        """The score before colour, from the look and the other signals' scores, by name."""
+        words = self._words(rows.get(WORDS, np.nan))
+        stronger, weaker = np.fmax(look, words), np.nan_to_num(np.minimum(look, words))
+        # Two grounds that are each only worth a look do not make the same mark.
+        support = np.interp(weaker, (WORTH_A_LOOK, 1), (0, _SUPPORT))
+        joined = stronger + support * (_grade_of(stronger)[1] - stronger)
+        for name in self.deciding - {SHAPE, CONCEPT, WORDS}:
+            joined = np.fmax(joined, rows[name])
+        return np.asarray(joined)
+
+
+def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> Values:
+    shape, concept = np.asarray(shape, np.float64), np.asarray(concept, np.float64)
+    return np.asarray(np.fmax(shape, concept))
+
+
+def _grade_of(scores: Values) -> tuple[Values, Values]:
+    """The named scores, such as `SAME_MARK`, that lie next below and next above each score."""
+    above = _GRADES[:-1].searchsorted(scores, "right")
+    return _GRADES[above - 1], _GRADES[above]
+
+
+@lru_cache(maxsize=256)
+def _thresholds(combination: Combination, min_score: float) -> dict[str, float]:
+    """The highest threshold that suits all the signals, then raised for each in turn.
+
+    Shape comes first, since it costs the most to score.
+    """
+    if len(combination.deciding) == 1:
+        return dict.fromkeys(combination.deciding, min_score)
+    names = [name for name in combination.names if name in combination.deciding]
+    least = dict.fromkeys(names, 0.0)
+    for raised in (names, *([name] for name in names)):
+        short = _STEPS[combination.ceiling(least | dict.fromkeys(raised, _STEPS)) < min_score]
+        least |= dict.fromkeys(raised, float(short.max(initial=0)))
+    return least
