@@ -150,6 +150,41 @@ class Designer:
         reach = self.chance.uniform(0.17, 0.23)
         self.place(icon, (0.5 - reach, 0.5 - reach, 0.5 + reach, 0.5 + reach), self.colour(centre))
 
+    def badge(self, icon: Image.Image) -> None:
+        """A busy shield, disc or oval of any proportions: borders, stripes, words and the icon."""
+        pick, between = self.chance.choice, self.chance.uniform
+        turns = np.linspace(0, 2 * np.pi, 240, endpoint=False)
+        x, y = np.cos(turns), np.sin(turns)
+        if self.chance.random() < 0.7:
+            down, shoulder = np.linspace(0, 1, 60), between(0, 0.6)
+            taper = np.clip((down - shoulder) / (1 - shoulder), 0, 1) ** between(1.6, 3)
+            half = (1 - taper) ** between(0.5, 1)
+            rise, across = pick([0, between(-0.1, 0.3)]), np.linspace(-1, 1, 41)
+            top = rise * np.abs(across) ** pick([0.6, 2]) - min(rise, 0)
+            side = top[0] + (2 - top[0]) * down
+            x = np.concatenate([across, half, -half[::-1]]) * between(0.65, 0.98)
+            y = np.concatenate([top, side, side[::-1]]) - 1
+        else:
+            x, y = pick([(x, y), (x * between(0.6, 0.9), y), (x, y * between(0.35, 0.8))])
+        mask = Image.new("L", (SIDE, SIDE))
+        points = np.column_stack([x, y]) * (SIDE / 2 - 2) + SIDE / 2
+        ImageDraw.Draw(mask).polygon(points.ravel().tolist(), 255)
+        depths, ground, inset = cv2.distanceTransform(np.asarray(mask), cv2.DIST_L2, 5), WHITE, 0.0
+        for _ in range(self.chance.randint(1, 4)):
+            field, ground = depths > inset, self.colour(ground)
+            self.fill(Image.fromarray(field), ground)
+            inset += between(6, 22)
+        if self.chance.random() < 0.4:
+            rows, columns = np.ogrid[:SIDE, :SIDE]
+            stripes = (columns + pick([0, 0, 1]) * rows) // self.chance.randint(40, 320) % 2 > 0
+            self.fill(Image.fromarray(field & stripes), self.colour(ground))
+        height = np.ptp(y) / 2
+        for top in self.chance.sample([-0.38, 0.2], self.chance.randint(0, 2)):
+            box = (0.27, 0.5 + top * height, 0.73, 0.5 + (top + 0.14) * height)
+            self.write(box, self.colour(ground))
+        reach = between(0.15, 0.3) * height
+        self.place(icon, (0.5 - reach, 0.5 - reach, 0.5 + reach, 0.5 + reach), self.colour(ground))
+
     def overprinted(self, icon: Image.Image) -> None:
         colour, middle = self.colour(WHITE), self.chance.uniform(0.3, 0.8)
         self.place(icon, (0.1, 0.1, 0.9, 0.9), colour)
@@ -184,6 +219,7 @@ LAYOUTS: dict[str, Callable[[Designer, Image.Image], None]] = {
     "plate": Designer.plate,
     "crest": Designer.crest,
     "seal": Designer.seal,
+    "badge": Designer.badge,
     "overprinted": Designer.overprinted,
     "shaded": Designer.shaded,
 }

@@ -1,4 +1,4 @@
-"""Taking a mark apart from the outside in: its words, its frames, and the figures that they hold."""
+"""Taking a mark apart from the outside in: its words, its frames and the figures they hold."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,6 +32,7 @@ from counterform.regions.region import Bounds, Mask, Region, whole_of
 from counterform.regions.repairs import close_texture, paint_out
 
 MOST_FIGURES = 4
+MOST_OVERPRINTED_COLOURS = 5  # with more, a band of one colour is mostly shading or a ribbon
 DEEPEST = 7  # rims within rims
 MOST_OPENED = 3  # pieces of one ground
 SMALLEST_HOLDER = 0.25  # of the picture's longer side: smaller pieces are not looked into
@@ -88,7 +89,9 @@ class _Search:
         figures.sort(key=lambda figure: -figure.worth)
         regions = [self._region(figure.members) for figure in figures[:MOST_FIGURES]]
         has_frame = bool(self._contents) or (bool(figures) and figures[0].is_framed)
-        if freed := self._freed_of_words(mark):
+        could_cross = self._outer_lines or len(self._patches.palette) > 2
+        is_flat = len(self._patches.palette) <= MOST_OVERPRINTED_COLOURS
+        if could_cross and is_flat and (freed := self._freed_of_words(mark)):
             regions, has_frame = [freed, *regions], False
         if not regions and not self._lines:
             regions = [whole_of(self._picture)]
@@ -139,16 +142,26 @@ class _Search:
             elif is_plate and sizes[at] >= BORDER * sizes[rest].max():
                 details += held
         if depth and lines.max() > NO_LINE and not frames.any():
-            self._contents.append(patches_of(_without_ornaments(pieces, np.ones_like(rest)) | ~rest))
+            self._contents.append(
+                patches_of(_without_ornaments(pieces, np.ones_like(rest)) | ~rest)
+            )
         if (group := _without_ornaments(pieces, rest & ~frames)).any():
             box = bounds(pieces, group)
             height, width = box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]
-            ink = pieces[group, AREA].sum()
+            ink, outline = pieces[group, AREA:COLOUR].sum(axis=0).tolist()
             is_rule = min(height, width) < 0.12 * max(height, width) and (depth or not rest.all())
-            is_hairline = depth and ink < 0.55 * pieces[group, OUTLINE].sum()
-            if max(height, width) >= SMALLEST_FIGURE * self._side and not (is_rule or is_hairline):
-                worth = float((height * width * ink) ** 0.25)
-                figures.append(_Figure(patches_of(group), box, worth, depth > 0))
+            is_hairline = depth and ink < 0.55 * outline
+            is_scraps = ink < 0.12 * min(height * width, pieces[~rest, AREA].sum())
+            if (
+                width >= 3 * height
+                and group.sum() > 2
+                and looks_written(height, width, ink, outline)
+            ):
+                self._lines.append(patches_of(group))  # its letters are broken, or run together
+            elif max(height, width) >= SMALLEST_FIGURE * self._side:
+                if not (is_rule or is_hairline or is_scraps):
+                    worth = float((height * width * ink) ** 0.25)
+                    figures.append(_Figure(patches_of(group), box, worth, depth > 0))
         return figures + [figure._replace(worth=figure.worth / 2) for figure in details]
 
     def _freed_of_words(self, mark: Mask) -> Region | None:
@@ -156,8 +169,9 @@ class _Search:
         table, colours = self._patches.table, self._patches.table[:, COLOUR]
         inks = mark & (colours != 0) & (table[:, AREA] >= 0.6 * table[:, OUTLINE])  # no slivers
         # Letters that touch the figure show by their colour, and others by a halo around them.
-        layers = (inks & (colours == colour) for colour in range(1, len(self._patches.palette)))
-        candidates = [_main_band(table, layer) for layer in layers if layer.any()]
+        outlines = np.bincount(colours, table[:, OUTLINE] * inks)
+        long_enough = np.flatnonzero(outlines > 3 * self._picture.figure.shape[1])
+        candidates = [_main_band(table, inks & (colours == colour)) for colour in long_enough]
         for letters in candidates + [line & inks for line in self._outer_lines]:
             ink = inks & ~letters
             if not letters.any() or not ink.any():
@@ -172,7 +186,7 @@ class _Search:
                 )
                 or draw(self._patches.runs, ink, (top, left, bottom, right)).mean() < 0.03
                 or min(right, figure[RIGHT]) - max(left, figure[LEFT]) < 0.4 * width
-                or around(*self._graph, letters)[1:].max() > 0.95  # words on a plate
+                or around(*self._graph, letters)[0] < 0.04  # words on a plate
             ):
                 continue
             # With their dots, and the parts that are too thin to have kept their colour.

@@ -190,7 +190,7 @@ def around(table: Table, contacts: Table, members: Mask) -> NDArray[np.float64]:
 
 @njit(cache=True, nogil=True)
 def peel(table: Table, contacts: Table, members: Mask) -> Mask:
-    """The patches of a piece without those that form its rim: a border, or the fields within one."""
+    """A piece's patches without those of its rim, which is a border or the fields within one."""
     shares, on_rim = around(table, contacts, ~members), np.zeros(len(table), np.bool_)
     for at in range(len(contacts)):
         one, other = contacts[at, 0], contacts[at, 1]

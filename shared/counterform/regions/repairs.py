@@ -5,17 +5,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from counterform.imaging.picture import Picture
-from counterform.regions.patches import AREA, COLOUR, Patches, Table
+from counterform.regions.patches import AREA, OUTLINE, Patches, Table
 from counterform.regions.region import Mask
 
-LONGEST_PERIOD = 0.09  # of the longer side; wider stripes are the design itself
+LONGEST_PERIOD = 0.12  # of the longer side; wider stripes are the design itself
 FEWEST_REPEATS = 100  # of the period, summed over all rows or all columns
 REGULAR = 0.5  # the share of all steps from one stroke to the next that must be the period
 FEWEST_DOTS = 120  # of a stipple that has no period
-SMOOTHED = 0.72  # closing a texture leaves at most this much of its outline
+WIDEST_SPACE = 0.07  # a disc's radius, as a share of the shorter side; a word's letters need more
+FILLED = 1.3  # closing a texture gives at least this many times the ink
 WIDEST_HALO = 0.2  # of the letters' height
 
 
@@ -24,19 +24,28 @@ def close_texture(picture: Picture, patches: Patches) -> Picture | None:
     figure, longest = picture.figure, int(LONGEST_PERIOD * max(picture.figure.shape))
     if len(patches.runs) < len(figure) + 2 * FEWEST_REPEATS:
         return None
-    gap = _regular_gap(np.ascontiguousarray(figure), longest) or _stipple_gap(figure, patches.table)
-    if not gap:
+    period = _period(np.ascontiguousarray(figure), longest)
+    if not period and not (len(patches.palette) <= 3 and _is_stippled(figure, patches.table)):
         return None
-    ink, radius = figure.view(np.uint8), gap / 2 + 1
+    ink = figure.view(np.uint8)
+    # The ground's furthest points from the ink tell how wide a disc must be to fit nowhere.
+    distances = cv2.distanceTransform(1 - ink, cv2.DIST_L2, 5)
+    peaks = distances[(distances >= cv2.dilate(distances, np.ones((3, 3)))) & ~figure]
+    peaks = peaks[peaks <= 0.75 * (period or longest / 2)]
+    if not len(peaks):
+        return None
+    radius = 1 + float(1.05 * np.quantile(peaks, 0.7) if period else 1.7 * np.median(peaks))
+    if radius > WIDEST_SPACE * min(figure.shape):
+        return None
     margin = int(radius) + 3
     padded = cv2.copyMakeBorder(ink, *[margin] * 4, cv2.BORDER_CONSTANT, value=0)
     far = cv2.distanceTransform(1 - padded, cv2.DIST_L2, 5) > radius
     solid = cv2.distanceTransform((~far).view(np.uint8), cv2.DIST_L2, 5) > radius - 0.5
     # The strokes' ends leave a scalloped edge.
-    smooth = cv2.GaussianBlur(solid * np.uint8(255), (0, 0), max(0.8, 0.4 * gap))
+    smooth = cv2.GaussianBlur(solid * np.uint8(255), (0, 0), max(0.8, 0.6 * radius))
     cover = cv2.addWeighted(smooth, 3, smooth, 0, -3 * 110 + 128)[margin:-margin, margin:-margin]
     closed = np.asarray(cover > 127)
-    if not closed.any() or _outline(closed) > SMOOTHED * _outline(figure):
+    if np.count_nonzero(closed) < FILLED * np.count_nonzero(figure):
         return None
     ramp = np.linspace(picture.ground, _ink_colour(picture), 256).round().astype(np.uint8)
     return replace(picture, pixels=ramp.take(cover, axis=0), figure=closed)
@@ -46,59 +55,36 @@ def _ink_colour(picture: Picture) -> tuple[float, ...]:
     return tuple(cv2.mean(picture.pixels, picture.figure.view(np.uint8))[:3])
 
 
-def _outline(mask: Mask) -> int:
-    return int(
-        np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    )
-
-
-def _stipple_gap(figure: Mask, table: Table) -> float:
-    """About the widest space between dots that are strewn at random, or 0 if there are none."""
-    areas = table[table[:, COLOUR] != 0, AREA]
-    dots = areas[areas <= (0.025 * max(figure.shape)) ** 2]
-    if len(dots) < FEWEST_DOTS or dots.sum() < 0.3 * areas.sum():
-        return 0
-    distances = cv2.distanceTransform((~figure).view(np.uint8), cv2.DIST_L2, 3)
-    peaks = distances[(distances >= cv2.dilate(distances, np.ones((3, 3)))) & ~figure]
-    return min(3 * float(np.median(peaks)), LONGEST_PERIOD * max(figure.shape))
+def _is_stippled(figure: Mask, table: Table) -> bool:
+    """Whether most of the edges are those of small dots, or of the holes between crossed lines."""
+    outlines = table[table[:, AREA] <= (0.03 * max(figure.shape)) ** 2, OUTLINE]
+    return len(outlines) >= FEWEST_DOTS and bool(outlines.sum() >= 0.25 * table[:, OUTLINE].sum())
 
 
 @njit(cache=True, nogil=True)
-def _regular_gap(figure: Mask, longest: int) -> float:
-    """The width of the spaces in a regular pattern of lines or dots, or 0 if there is none."""
+def _period(figure: Mask, longest: int) -> int:
+    """The step in pixels of a regular pattern of lines or dots, or 0 if there is none."""
     rows, columns = figure.shape
-    # Along rows and along columns: how often each step from one stroke's start to the next occurs,
-    # and the ground that those steps cross.
-    steps, spaces = np.zeros((2, 2, longest + 3))
-    starts, stops = np.full((2, columns), -(2**20))
+    # Along rows and along columns: how often each step from one stroke's start to the next occurs.
+    # The last place counts the steps that are too long.
+    steps, starts = np.zeros((2, longest + 3), np.int32), np.full(columns, -longest - 2)
     for row in range(1, rows):
-        start = stop = -(2**20)
-        line, above = figure[row], figure[row - 1]
+        start, line, above = -longest - 2, figure[row], figure[row - 1]
         for column in range(1, columns):
-            if line[column] != line[column - 1]:
-                if line[column]:
-                    _note(steps[0], spaces[0], column - start, column - stop)
-                start, stop = (column, stop) if line[column] else (start, column)
-            if line[column] != above[column]:
-                if line[column]:
-                    _note(steps[1], spaces[1], row - starts[column], row - stops[column])
-                (starts if line[column] else stops)[column] = row
-    gaps = np.zeros(2)
+            if line[column] > line[column - 1]:
+                steps[0, min(column - start, longest + 2)] += 1
+                start = column
+            if line[column] > above[column]:
+                steps[1, min(row - starts[column], longest + 2)] += 1
+                starts[column] = row
+    most, period = FEWEST_REPEATS - 1, 0
     for axis in range(2):
-        near = steps[axis, 2:-2] + steps[axis, 3:-1]
-        if len(near) and near.max() >= max(FEWEST_REPEATS, REGULAR * steps[axis, :-1].sum()):
-            period = near.argmax() + 2
-            if near.max() >= 0.3 * steps.sum(axis=1).max():
-                gaps[axis] = spaces[axis, period : period + 2].sum() / near.max()
-    return float(gaps.max())
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _note(steps: NDArray[np.float64], spaces: NDArray[np.float64], step: int, space: int) -> None:
-    """Count a step. The last place counts all that are too long to be a period."""
-    if step < 2**19:
-        steps[min(step, len(steps) - 1)] += 1
-        spaces[min(step, len(steps) - 1)] += space
+        least = max(REGULAR * steps[axis, :-1].sum(), 0.3 * steps[1 - axis, :-1].sum())
+        for step in range(2, longest + 1):
+            repeats = steps[axis, step] + steps[axis, step + 1]
+            if repeats > most and repeats >= least:
+                most, period = repeats, step + 1
+    return period
 
 
 def paint_out(picture: Picture, ink: Mask, letters: Mask, ground: tuple[int, int, int]) -> Picture:

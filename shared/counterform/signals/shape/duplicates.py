@@ -67,9 +67,9 @@ class SamePicture(_NearestWholes):
 class SameScore(_NearestWholes):
     """A query of the leader, whole and upright, gives the other logo at least `min_score`."""
 
-    def __init__(self, blocks: Sequence[SignalBlock], min_score: float) -> None:
+    def __init__(self, blocks: Sequence[SignalBlock], min_score: float, version: int) -> None:
         super().__init__(blocks)
-        self._blocks, self._min_score = blocks, min_score
+        self._blocks, self._min_score, self._version = blocks, min_score, version
         self._block_of = owners(starts_of([block.size for block in blocks]))
         self._position_of = np.concatenate([block.positions for block in blocks])
         self._query = lru_cache(4096)(self._make_query)
@@ -89,7 +89,7 @@ class SameScore(_NearestWholes):
         return self._blocks[self._block_of[logo]], int(self._position_of[logo])
 
     def _make_query(self, logo: int) -> PartsQuery:
-        return PartsQuery.upright(columns.rows_at(*self._locate(logo)))
+        return PartsQuery.upright(columns.rows_at(*self._locate(logo)), self._version)
 
 
 def _neighbours(vectors: Stored) -> Iterator[tuple[float, NDArray[np.int32]]]:

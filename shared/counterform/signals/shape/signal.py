@@ -8,6 +8,7 @@ from counterform import arrays
 from counterform.arrays import Columns, Pieces, Positions, Scores, cut_off, nth_largest
 from counterform.artwork import Artwork
 from counterform.options import PAPER_METHODS, Box, MatchOptions
+from counterform.regions import find_regions
 from counterform.results import Comparison, Segmentation
 from counterform.signals.interface import (
     Beat,
@@ -36,9 +37,14 @@ _WATCHES_AT_ONCE = 32
 
 
 class Shape(Signal[ShapeQuery, Cells]):
+    def __init__(self, version: int) -> None:
+        """Version 1 is release 0.1.0's, to the byte. Version 2 can also search what that stored."""
+        self._version = version
+
     def describe(self, artwork: Artwork) -> bytes:
         picture = artwork.picture()
-        parts, contours, traits = describe_parts(picture)
+        regions = find_regions(picture) if self._version > 1 else None
+        parts, contours, traits = describe_parts(picture, regions)
         components = describe_components(picture)
         return ShapeRows(picture.region, parts, contours, traits, components).to_bytes()
 
@@ -64,7 +70,9 @@ class Shape(Signal[ShapeQuery, Cells]):
 
     def prepare(self, data: bytes, options: MatchOptions) -> ShapeQuery:
         own = ShapeRows.from_bytes(data)
-        return PaperQuery(own, options) if options.method in PAPER_METHODS else PartsQuery(own)
+        if options.method in PAPER_METHODS:
+            return PaperQuery(own, options)
+        return PartsQuery(own, version=self._version)
 
     def score(self, query: ShapeQuery, block: SignalBlock, logos: Positions) -> Scores:
         return query.score(block, logos)
@@ -136,7 +144,9 @@ class Shape(Signal[ShapeQuery, Cells]):
     def duplicate_test(
         self, blocks: Sequence[SignalBlock], min_score: float | None
     ) -> DuplicateTest:
-        return SamePicture(blocks) if min_score is None else SameScore(blocks, min_score)
+        if min_score is None:
+            return SamePicture(blocks)
+        return SameScore(blocks, min_score, self._version)
 
     def warm_up(self, artwork: Artwork) -> None:
         """Run the first stage, which a tiny index would not train."""
@@ -144,7 +154,7 @@ class Shape(Signal[ShapeQuery, Cells]):
         block = SignalBlock(self.pack([data]), np.ones(1, np.bool_))
         stage = Cells(columns.vectors(block, block.positions, 0), trained_on=1)
         filed = SignalBlock(arrays.gathered(self.merge([block], stage, no_beat)), block.alive)
-        query = PartsQuery(ShapeRows.from_bytes(data))
+        query = PartsQuery(ShapeRows.from_bytes(data), version=self._version)
         _score_by_ceiling(query, [filed], stage.candidates(query, [filed], 1), 1, 0)
 
 

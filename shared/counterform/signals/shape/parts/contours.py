@@ -12,6 +12,7 @@ from counterform.arrays import Rows
 from counterform.signals.shape.parts.edges import OUTSIDE, Edges, Points
 
 MOST_CONTOURS = 12
+MOST_OWN_CONTOURS = 8  # of a figure, in version 2
 FEWEST_POINTS = 10
 MOMENTS = 12  # six pairs: two values that no turn changes, then five complex numbers
 ORDERS = (0, 2, 3, 1, 2, 4)  # how many times each pair of moments turns as the contour turns once
@@ -42,6 +43,34 @@ def describe_contours(edges: Edges) -> Rows:
     rows = np.zeros(max(len(longest), 1), CONTOUR)
     _measure(edges.points, slots[edges.contours], 255 / max(edges.shape), rows[: len(longest)])
     return rows
+
+
+def describe_own_contours(edges: Edges, members: NDArray[np.intp], part: int) -> Rows:
+    """A heading, then the contours of the part in row `part`, which has `members` of `edges`.
+
+    Such groups follow the whole logo's contours. A heading has the part's row as its `column`, and
+    is otherwise 0, which no contour is.
+    """
+    heading = np.zeros(1, CONTOUR)
+    heading["column"] = part
+    own = edges._replace(points=edges.points.take(members, 0), contours=edges.contours[members])
+    rows = describe_contours(own)[:MOST_OWN_CONTOURS]
+    return np.frombuffer(heading.tobytes() + rows.tobytes(), CONTOUR)
+
+
+@njit(cache=True, nogil=True)
+def contours_of(contours: Rows, part: int) -> Rows:
+    """Among a logo's rows, the contours of one part, or the whole logo's if it has none."""
+    start = stop = owner = first = 0
+    for at in range(len(contours) + 1):
+        is_heading = at < len(contours) and contours[at]["column"] > 0
+        is_heading = is_heading and contours[at]["size"] == 0 and contours[at]["weight"] == 0
+        if is_heading or at == len(contours):
+            if owner == 0 or owner == part:
+                start, stop = first, min(at, first + MOST_CONTOURS)
+            if is_heading:
+                owner, first = contours[at]["column"], at + 1
+    return contours[start:stop]
 
 
 @njit(cache=True, nogil=True)

@@ -29,6 +29,10 @@ _SUBJECTS = {
     Kind.INSIDE: "the inside of the {}",
     Kind.SIDE: "one side of the {}",
     Kind.PIECE: "a piece of the {}",
+    Kind.FIGURE: "the figure in the {}",
+    Kind.RESTORED: "the figure in the {}",
+    Kind.CONTENTS: "the inside of the {}",
+    Kind.LETTERS: "a piece of the {}",
 }
 
 

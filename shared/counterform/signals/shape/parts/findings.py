@@ -8,6 +8,7 @@ from counterform.arrays import Positions, Rows
 from counterform.signals.shape.layout import ShapeRows, Tables
 from counterform.signals.shape.parts.affinity import NO_AFFINITY, Packed, QueryVectors, affinity
 from counterform.signals.shape.parts.arrangement import agreement, lay
+from counterform.signals.shape.parts.contours import contours_of
 from counterform.signals.shape.parts.traits import COUNT, STEPS_PER_SPREAD
 from counterform.signals.shape.parts.vectors import DIMENSIONS, UNIT, Stored, remaining_turn
 
@@ -84,6 +85,7 @@ def _examine(
     whole_poses = line = 0
     while whole_poses < len(poses) and poses[whole_poses, 0] == 0:
         whole_poses += 1
+    own_contours = contours_of(own_contours, 0)
     as_it_stands = lay(own_contours, 0.0, False)
     for at in range(len(logos)):
         logo, finding = logos[at], findings[at]
@@ -99,7 +101,7 @@ def _examine(
             if degrees or mirrored:
                 degrees += remaining_turn(query_vectors[pose], rows[row]["vector"])
                 ours = lay(own_contours, degrees, mirrored)
-            finding["agreement"] = agreement(ours, lay(theirs, 0.0, False))
+            finding["agreement"] = agreement(ours, lay(contours_of(theirs, 0), 0.0, False))
 
         most, finding["whole_pose"], _ = _best_pair(lines, penalties[:whole_poses], rows[:1])
         finding["wholes"] = (most + penalties[0] + rows[0]["penalty"]) / UNIT

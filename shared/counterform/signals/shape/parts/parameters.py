@@ -2,7 +2,7 @@
 
 The tuned ones were chosen by trying them on the benchmarks, and are all in units of cosine. The
 file is what `python -m tools.fit_parts` learnt from text and from icons that are not brands.
-Stored rows depend on the file and on the first three penalties, so a change to any of those is a
+Stored rows depend on the file and on all penalties but the turn's, so a change to any of those is a
 new version of the signal.
 """
 
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 COMMONNESS = 0.6  # for each part, times its mean cosine with the ordinary parts nearest to it
 LEFT_OUT = 0.14  # for each part, times the share of its logo's edges that it leaves out
 PIECE = 0.14  # for a part that no frame or main gap sets apart
+WORD_PIECE = 0.2  # in version 2, for some of the letters of a word
 TURN = 0.17  # for turning or mirroring the query
 
 ARRANGEMENT = 0.7  # is added if all contours agree
@@ -26,7 +27,12 @@ ARRANGEMENT = 0.7  # is added if all contours agree
 TRAITS = 0.25  # is taken off the wholes' cosine for each standard deviation between their traits
 LIKENESS = 0.04  # its worth beside the evidence of parts
 
+# Version 2 adds the weighted sum of `verification.NAMES` in place of `ARRANGEMENT`, and at most as
+# much. `python -m tools.fit_checks` prints these weights, and makes the second file.
+CHECKS = (0.3, 0.3, 0.4, -0.1, 0.02, 0.0)
+
 PATH = Path(__file__).with_name("fitted-1.npz")
+STOCK_PATH = Path(__file__).with_name("fitted-2.npz")
 
 
 class Fitted(NamedTuple):
@@ -34,6 +40,19 @@ class Fitted(NamedTuple):
     ordinary: Any  # the vectors of ordinary icons, lines of text and tiles, packed by numkong
     trait_means: NDArray[np.float32]
     trait_spreads: NDArray[np.float32]  # standard deviations
+
+
+class Stock(NamedTuple):
+    """Vectors of what anyone may use in a mark, packed by numkong."""
+
+    letters: Any  # Latin letters and digits in everyday typefaces
+    frames: Any  # shields, seals and ovals, with all sorts of contents
+
+
+@cache
+def stock() -> Stock:
+    with np.load(STOCK_PATH) as file:
+        return Stock(*(numkong.dots_pack(file[name], dtype="int8") for name in Stock._fields))
 
 
 @cache

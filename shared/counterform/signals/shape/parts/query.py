@@ -9,11 +9,12 @@ from counterform.results import Comparison
 from counterform.signals.interface import SignalBlock
 from counterform.signals.shape import columns
 from counterform.signals.shape.layout import ShapeRows, Tables
-from counterform.signals.shape.parts import parameters, scores
+from counterform.signals.shape.parts import parameters, scores, verification
 from counterform.signals.shape.parts.affinity import NO_AFFINITY, Affinities, Packed, QueryVectors
 from counterform.signals.shape.parts.explanations import explain
 from counterform.signals.shape.parts.findings import SECTIONS_READ, examine
 from counterform.signals.shape.parts.vectors import DIMENSIONS, UNIT, store, turn
+from counterform.signals.shape.parts.verification import Checks
 
 TURNED_PARTS = 3  # the whole, and the two other parts that have the lowest penalties
 SAME_POSE = 0.98  # the cosine from which a symmetric part's turns repeat each other
@@ -30,28 +31,40 @@ _EARLIER = np.tri(len(_POSES), k=-1, dtype=np.bool_)
 
 
 class PartsQuery:
-    def __init__(self, own: ShapeRows, posed: QueryVectors | None = None) -> None:
-        """A query of the logo `own`. By default it tries all that `pose` gives for its parts."""
-        self.own = own
+    def __init__(self, own: ShapeRows, posed: QueryVectors | None = None, version: int = 1) -> None:
+        """A query of the logo `own`. By default it tries all that `pose` gives for its parts.
+
+        `version` is the signal's, which decides how a pair is scored.
+        """
+        self.own, self._version = own, version
         self.posed = posed or pose(own.parts)
         self._packed = Packed(self.posed.vectors)
 
     @classmethod
-    def upright(cls, own: ShapeRows) -> Self:
+    def upright(cls, own: ShapeRows, version: int = 1) -> Self:
         """A query that tries only the whole logo, as it stands."""
-        return cls(own, pose(own.parts[:1], turned_parts=0))
+        return cls(own, pose(own.parts[:1], turned_parts=0), version)
 
     def findings(self, tables: Tables, logos: Positions) -> Rows:
         """A row of `FINDING` for each of `logos`: all that its score is made from."""
         return examine(self.own, self.posed, self._packed, tables, logos)
 
+    def checks(self, findings: Rows, tables: Tables, logos: Positions) -> Checks | None:
+        """What version 2 adds to the `findings` of these logos."""
+        if self._version == 1:
+            return None
+        return verification.check(self.own, self.posed, findings, tables, logos)
+
     def score(self, block: SignalBlock, logos: Positions) -> Scores:
-        batches = columns.tables_for(block, SECTIONS_READ, logos)
-        return np.concatenate([scores.scores_of(self.findings(*batch)) for batch in batches])
+        batches = []
+        for batch in columns.tables_for(block, SECTIONS_READ, logos):
+            findings = self.findings(*batch)
+            batches.append(scores.scores_of(findings, self.checks(findings, *batch)))
+        return np.concatenate(batches)
 
     def ceiling(self, affinities: Affinities) -> Scores:
         """The most that logos of these affinities can score. It never falls as affinity rises."""
-        return scores.ceiling(affinities, int(self.posed.penalties[0]))
+        return scores.ceiling(affinities, int(self.posed.penalties[0]), self._version)
 
     def least_affinity(self, score: float) -> int:
         """The affinity below which no logo can reach `score`, by a 256-way search of `ceiling`."""

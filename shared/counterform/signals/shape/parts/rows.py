@@ -1,5 +1,7 @@
 """What `parts` stores for a logo: a row for each part and each main contour, and its traits."""
 
+from typing import Any
+
 import numkong
 import numpy as np
 from numba import njit
@@ -7,9 +9,15 @@ from numpy.typing import NDArray
 
 from counterform.arrays import Rows
 from counterform.imaging.picture import Picture
+from counterform.regions import Layout
 from counterform.signals.shape.parts import parameters
-from counterform.signals.shape.parts.contours import describe_contours
+from counterform.signals.shape.parts.contours import (
+    CONTOUR,
+    describe_contours,
+    describe_own_contours,
+)
 from counterform.signals.shape.parts.edges import Edges, Points, find_edges
+from counterform.signals.shape.parts.figures import Traced, add_figures
 from counterform.signals.shape.parts.network import embed
 from counterform.signals.shape.parts.polar_grids import Grids, pool
 from counterform.signals.shape.parts.subsets import Kind, Members, Part, find_parts
@@ -27,43 +35,66 @@ PART = np.dtype(
     ]
 )
 
-NEAREST_ORDINARY = 48
+NEAREST_ORDINARY, NEAREST_FRAMES = 48, 8
+SAME_LETTER = 0.93  # the cosine from which a part is one of the shipped letters
+
+_KIND_PENALTIES = {Kind.PIECE: parameters.PIECE, Kind.LETTERS: parameters.WORD_PIECE}
+_WITH_OWN_CONTOURS = (Kind.FIGURE, Kind.RESTORED, Kind.CONTENTS)
+_MOST_WITH_OWN_CONTOURS = 3
 
 
-def describe_parts(picture: Picture) -> tuple[Rows, Rows, Rows]:
-    """The logo's rows of `PART` (1 to 7, the whole first), `CONTOUR` (1 to 12) and `TRAIT` (1)."""
-    edges = find_edges(picture)
-    parts = find_parts(edges)
-    grids = pool([(part.points, part.hull) for part in parts])
-    rows, traits = _part_rows(edges, parts, grids), _trait_row(edges, parts[0], grids)
-    return rows, describe_contours(edges), traits
+def describe_parts(picture: Picture, layout: Layout | None = None) -> tuple[Rows, Rows, Rows]:
+    """The logo's rows of `PART` (the whole first), `CONTOUR` and `TRAIT` (one).
 
-
-def commonness(vectors: Stored) -> NDArray[np.float64]:
-    """Each vector's mean cosine with the nearest of the shipped vectors of ordinary artwork.
-
-    It is about 0.3 for a part like no other, and 0.6 or more for a tile or a line of text.
+    Version 2 gives the picture's `layout`, and version 1 does not.
     """
-    products = np.asarray(numkong.dots_packed(vectors, parameters.fitted().ordinary))
-    nearest = np.partition(products, -NEAREST_ORDINARY, axis=1)[:, -NEAREST_ORDINARY:]
-    return np.asarray(nearest.sum(axis=1) / (NEAREST_ORDINARY * UNIT))
+    edges = find_edges(picture)
+    traced = [Traced(p, edges, 1 - len(p.members) / len(edges.points)) for p in find_parts(edges)]
+    if layout:
+        traced = add_figures(picture, layout, traced)
+    grids = pool([(part.points, part.hull) for part, _, _ in traced])
+    rows, contours = _part_rows(traced, grids, with_stock=bool(layout)), [describe_contours(edges)]
+    if layout:
+        figures = [at for at, one in enumerate(traced) if one.part.kind in _WITH_OWN_CONTOURS]
+        for at in figures[:_MOST_WITH_OWN_CONTOURS]:
+            contours.append(describe_own_contours(traced[at].edges, traced[at].part.members, at))
+    joined = np.frombuffer(b"".join(some.tobytes() for some in contours), CONTOUR)
+    return rows, joined, _trait_row(edges, traced[0].part, grids)
 
 
-def _part_rows(edges: Edges, parts: list[Part], grids: Grids) -> Rows:
+def commonness(vectors: Stored, known: Any, nearest_count: int) -> NDArray[np.float64]:
+    """Each vector's mean cosine with the nearest of the `known` vectors, which numkong packed.
+
+    Among ordinary artwork it is about 0.3 for a part like no other, and 0.6 or more for a tile or a
+    line of text.
+    """
+    products = np.asarray(numkong.dots_packed(vectors, known))
+    nearest = np.partition(products, -nearest_count, axis=1)[:, -nearest_count:]
+    return np.asarray(nearest.sum(axis=1) / (nearest_count * UNIT))
+
+
+def _part_rows(traced: list[Traced], grids: Grids, *, with_stock: bool) -> Rows:
+    edges, parts = traced[0].edges, [one.part for one in traced]
     rows = np.empty(len(parts), PART)
     rows["vector"] = vectors = store(embed(grids, parameters.fitted().weights))
     rows["kind"] = [part.kind for part in parts]
-    penalties = parameters.COMMONNESS * commonness(vectors) + [
-        parameters.LEFT_OUT * (1 - len(part.members) / len(edges.points))
-        + parameters.PIECE * (part.kind == Kind.PIECE)
-        for part in parts
+    common = commonness(vectors, parameters.fitted().ordinary, NEAREST_ORDINARY)
+    if with_stock:
+        common = np.maximum(common, commonness(vectors, parameters.stock().frames, NEAREST_FRAMES))
+        is_letter = commonness(vectors, parameters.stock().letters, 1) >= SAME_LETTER
+        rows["kind"][1:][is_letter[1:]] = Kind.LETTERS
+    penalties = parameters.COMMONNESS * common + [
+        parameters.LEFT_OUT * left_out + _KIND_PENALTIES.get(part.kind, 0)
+        for part, _, left_out in traced
     ]
     rows["penalty"] = _steps(penalties, UNIT)
     hulls = [part.hull for part in parts]
     rows["box"] = _steps(np.array([hull.box for hull in hulls]) / (edges.shape[::-1] * 2), 255)
     discs = np.array([(*hull.centre, hull.radius) for hull in hulls])
     rows["disc"] = _steps(discs / max(edges.shape), 255)
-    rows["tone"] = [_tone(p.points, p.members, edges.darkening, p.hull.centre) for p in parts]
+    rows["tone"] = [
+        _tone(p.points, p.members, own.darkening, p.hull.centre) for p, own, _ in traced
+    ]
     return rows
 
 

@@ -5,44 +5,60 @@ and nudged by how alike the wholes are. *As a copy*: the wholes are nearly equal
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from counterform.arrays import Rows, Scores
 from counterform.options import SAME_MARK, WORTH_A_LOOK
 from counterform.signals.shape.parts import parameters
 from counterform.signals.shape.parts.findings import CHANCE_AFFINITY
 from counterform.signals.shape.parts.vectors import UNIT
+from counterform.signals.shape.parts.verification import LETTERS, Checks
 
 Values = NDArray[np.float64]
 
 # Scores are interpolated in these tables of (values, their scores). Only an identical logo gets 1.
-STRENGTHS = (-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)
+STRENGTHS = {  # by version
+    1: ((-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
+    2: ((-0.04, 0.04, 0.18, 0.45, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
+}
+# A shared letter is never the same mark.
+LETTERS_ONLY = (0, 0.76, 1), (0, 0.76, 0.795)
 # However common a design is, its copy is the same mark.
 COPIES = (0.88, 0.9, 1.02), (0, SAME_MARK, 0.99)
 
 COPY_TRAITS = 0.5  # is taken off a copy's cosine for each standard deviation between the traits
 
 TRUSTED_AFFINITY = 0.1  # from here on, contours count in full
+UNSQUEEZED = 0.55  # version 2's checks count in full up to here
 WEAK_EVIDENCE = 0.05
 FADING = 0.04  # the stretch of evidence over which likeness takes over from it
 
 
-def scores_of(findings: Rows) -> Scores:
-    """A score from 0 to 1 for each row of `FINDING`."""
+def scores_of(findings: Rows, checks: Checks | None = None) -> Scores:
+    """A score from 0 to 1 for each row of `FINDING`. Version 2 also gives their `checks`."""
     likeness = np.minimum(findings["wholes"], 1) - parameters.TRAITS * findings["traits_apart"]
-    by_parts = _calibrated(findings["affinity"].astype(np.float64), findings["agreement"], likeness)
+    affinity = findings["affinity"].astype(np.float64)
+    if checks is None:
+        support = parameters.ARRANGEMENT * findings["agreement"]
+        by_parts = np.interp(strength(affinity, support, likeness), *STRENGTHS[1])
+    else:
+        support = weighed(checks, parameters.CHECKS)
+        by_parts = np.interp(strength(affinity, support, likeness), *STRENGTHS[2])
+        by_letters = np.interp(by_parts, *LETTERS_ONLY)
+        by_parts = np.where(checks[:, LETTERS] > 0, by_letters, by_parts)
     as_copy = _as_copy(findings)
     return np.where(findings["identical"], 1, np.maximum(by_parts, as_copy)).astype(np.float32)
 
 
-def ceiling(affinities: NDArray[np.int32], whole_penalty: int) -> Scores:
+def ceiling(affinities: NDArray[np.int32], whole_penalty: int, version: int) -> Scores:
     """The score of logos that are perfect in all but their affinity.
 
     `whole_penalty` is that of the query's whole. In both arguments a cosine of 1 is `UNIT`.
     """
     affinity = affinities / UNIT + 1e-6
     maybe_copy = affinity + 2 * whole_penalty / UNIT > COPIES[0][0]
-    return np.maximum(_calibrated(affinity, 1.0, 1.0), maybe_copy).astype(np.float32)
+    by_parts = np.interp(strength(affinity, parameters.ARRANGEMENT, 1.0), *STRENGTHS[version])
+    return np.maximum(by_parts, maybe_copy).astype(np.float32)
 
 
 def is_about_wholes(finding: np.void) -> bool:
@@ -55,10 +71,23 @@ def _as_copy(findings: Rows | np.void) -> Values:
     return np.asarray(np.interp(closeness, *COPIES))
 
 
-def _calibrated(affinity: Values, agreement: Values | float, likeness: Values | float) -> Values:
+def weighed(checks: Checks, weights: ArrayLike) -> Values:
+    """What the checks add to each affinity. It stays under `ARRANGEMENT`, as `ceiling` assumes."""
+    # A sum, because a matrix product's last bit can depend on the number of rows.
+    support = (checks * weights).sum(axis=1)
+    room = parameters.ARRANGEMENT - UNSQUEEZED
+    excess = np.maximum(support - UNSQUEEZED, 0)
+    return np.asarray(support - excess + excess / (1 + excess / room))
+
+
+def strength(affinity: Values, support: Values | float, likeness: Values | float) -> Values:
+    """All the evidence as one number, which `STRENGTHS` turns into a score.
+
+    `support` is what a second look adds to the affinity, or takes from it.
+    """
     trust = (affinity - CHANCE_AFFINITY) / (TRUSTED_AFFINITY - CHANCE_AFFINITY)
-    evidence = affinity + parameters.ARRANGEMENT * agreement * np.minimum(np.maximum(trust, 0), 1)
+    evidence = affinity + support * np.minimum(np.maximum(trust, 0), 1)
     # Weak evidence fades out, so that it does not disturb the order of look-alikes.
     excess = evidence - WEAK_EVIDENCE
-    strength = (excess + np.sqrt(excess * excess + FADING**2)) / 2
-    return np.asarray(np.interp(strength + parameters.LIKENESS * likeness, *STRENGTHS))
+    faded = (excess + np.sqrt(excess * excess + FADING**2)) / 2
+    return np.asarray(faded + parameters.LIKENESS * likeness)

@@ -25,6 +25,11 @@ class Kind(IntEnum):
     INSIDE = 1  # what a frame holds
     SIDE = 2  # of the widest gap, or the emblem or initial at the end of a line
     PIECE = 3  # the largest component, or what a lesser gap cuts off
+    # Version 2 adds these.
+    FIGURE = 4  # without the frame and the words around it
+    RESTORED = 5  # a figure whose hatching was closed, or that had words across it
+    CONTENTS = 6  # what lies on one field of a frame, words included, or one side of that
+    LETTERS = 7  # a single letter, or a piece of a word
 
 
 class Part(NamedTuple):
@@ -45,7 +50,7 @@ def find_parts(edges: Edges) -> list[Part]:
     whole = found.parts[0]
     gaps = find_gaps(whole.points)
     held = found.add_inside(whole)
-    widest = _sides(whole, gaps[0]) if gaps else []
+    widest = sides_of(whole, gaps[0]) if gaps else []
     sides = found.add(Kind.SIDE, *widest[:1], *_ends(whole, gaps))
     found.add(Kind.SIDE, *widest[1:])
     sizes = np.bincount(edges.inks)
@@ -54,11 +59,11 @@ def find_parts(edges: Edges) -> list[Part]:
         found.add(Kind.PIECE, np.flatnonzero(edges.inks == sizes.argmax()))
     for part in held + sides:
         found.add_inside(part)
-    found.add(Kind.PIECE, *(_sides(whole, gap)[0] for gap in gaps[1:3]))
+    found.add(Kind.PIECE, *(sides_of(whole, gap)[0] for gap in gaps[1:3]))
     return found.parts
 
 
-def _sides(part: Part, gap: Gap) -> list[Members]:
+def sides_of(part: Part, gap: Gap) -> list[Members]:
     """The points on each side of a gap, the side with fewer first."""
     before = gap.before(part.points)
     return sorted((part.members[before], part.members[~before]), key=len)

@@ -1,0 +1,84 @@
+"""Version 2's closer look at the best pair of parts.
+
+Version 1 compares the contours of the two whole logos, so a frame or a word beside a figure dilutes
+their agreement. Here a figure's own contours count, with a few more measures of the pair.
+`scores.py` weighs them by `parameters.CHECKS`.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from counterform.arrays import Positions, Rows
+from counterform.signals.shape.layout import ShapeRows, Tables
+from counterform.signals.shape.parts.affinity import QueryVectors
+from counterform.signals.shape.parts.arrangement import agreement, lay
+from counterform.signals.shape.parts.contours import contours_of
+from counterform.signals.shape.parts.findings import CHANCE_AFFINITY
+from counterform.signals.shape.parts.subsets import Kind
+from counterform.signals.shape.parts.vectors import UNIT, Stored, remaining_turn
+
+Checks = NDArray[np.float64]  # (logos, len(NAMES))
+
+# What each column of `Checks` holds. All are 0 for a pair that does no better than chance.
+NAMES = (
+    "whole_agreement",  # of the two logos' contours
+    "agreement",  # the same, or that of the two parts' own contours if it is more
+    "closeness",  # how far the pair's cosine exceeds `CLOSE`
+    "left_out",  # the share of its logo's size that each part leaves out, summed
+    "wholes",  # how far the two wholes' cosine exceeds `ALIKE`
+    "letters",  # 1 if either part is a letter or a piece of a word, and little else agrees
+)
+WHOLE_AGREEMENT, AGREEMENT, CLOSENESS, LEFT_OUT, WHOLES, LETTERS = range(len(NAMES))
+CLOSE, ALIKE = 0.8, 0.4
+MORE_THAN_LETTERS = 0.35  # the agreement of two logos' contours that a letter or two cannot give
+
+_LETTERS_KIND = int(Kind.LETTERS)
+
+
+def check(
+    own: ShapeRows, posed: QueryVectors, findings: Rows, tables: Tables, logos: Positions
+) -> Checks:
+    """The checks of `logos` in `tables`, whose `findings` are those of the query `own`."""
+    checks = np.zeros((len(logos), len(NAMES)))
+    theirs = *tables["parts"], *tables["contours"]
+    _check(*posed, own.parts, own.contours, findings, *theirs, logos, checks)
+    return checks
+
+
+@njit(cache=True, nogil=True)
+def _check(
+    query_vectors: Stored,
+    penalties: NDArray[np.int32],
+    poses: NDArray[np.int32],
+    own_parts: Rows,
+    own_contours: Rows,
+    findings: Rows,
+    parts: Rows,
+    part_starts: Positions,
+    contours: Rows,
+    contour_starts: Positions,
+    logos: Positions,
+    checks: Checks,
+) -> None:
+    for at in range(len(logos)):
+        finding, logo, out = findings[at], logos[at], checks[at]
+        if finding["affinity"] <= CHANCE_AFFINITY:
+            continue
+        pose, row = finding["pose"], finding["row"]
+        part, degrees, mirrored = poses[pose, 0], float(poses[pose, 1]), poses[pose, 2] > 0
+        ours, theirs = own_parts[part], parts[part_starts[logo] + row]
+        out[WHOLE_AGREEMENT] = out[AGREEMENT] = finding["agreement"]
+        if part or row:
+            if degrees or mirrored:
+                degrees += remaining_turn(query_vectors[pose], theirs["vector"])
+            laid = lay(contours_of(own_contours, part), degrees, mirrored)
+            stored = contours_of(contours[contour_starts[logo] : contour_starts[logo + 1]], row)
+            out[AGREEMENT] = max(out[AGREEMENT], agreement(laid, lay(stored, 0.0, False)))
+        cosine = finding["affinity"] + (penalties[pose] + theirs["penalty"]) / UNIT
+        out[CLOSENESS], out[WHOLES] = max(cosine - CLOSE, 0), max(finding["wholes"] - ALIKE, 0)
+        for matched in (ours, theirs):
+            box = matched["box"]
+            out[LEFT_OUT] += 1 - np.sqrt((float(box[2]) - box[0]) * (float(box[3]) - box[1])) / 255
+            if matched["kind"] == _LETTERS_KIND and finding["agreement"] < MORE_THAN_LETTERS:
+                out[LETTERS] = 1
