@@ -88,6 +88,14 @@ def test_a_pale_tagline_is_read_from_a_thumbnail():
     assert read(image) == "ZORBEX marine engines"
 
 
+def test_a_tiled_watermark_is_not_the_marks_text():
+    image, draw = sheet(420, 420)
+    for row in (0, 1, 2, 4, 5, 6):
+        draw.text((40 + 130 * (row % 2), 15 + 60 * row), "specimen", "silver", font(36))
+    draw.text((210, 210), "ZORBEX", "black", font(80), anchor="mm")
+    assert read(image) == "ZORBEX"
+
+
 def test_only_the_crop_is_read():
     image, draw = sheet(360, 200)
     draw.text((180, 50), "ZORBEX", "black", font(64), anchor="mm")

@@ -63,6 +63,7 @@ def test_case_accents_spacing_and_script_make_no_difference(one, other):
         ("BOSS", "LIMBOSS", WORTH_A_LOOK, 0.79, "LIMBOSS holds BOSS."),
         ("Gentle Giant", "GIANT", WORTH_A_LOOK, 0.79, "GENTLE GIANT holds GIANT."),
         ("ZORBEX", "ZOLBEX", WORTH_A_LOOK, 0.79, "ZORBEX is spelt like ZOLBEX."),
+        ("ZORBEX", "ZORBAMIL", 0.1, 0.49, "ZORBEX is spelt a little like ZORBAMIL."),
         ("SHEEP", "SHIP", WORTH_A_LOOK, 0.79, "SHEEP sounds like SHIP."),
         ("Hapoel Tel Aviv", "Maccabi Tel-Aviv", 0.3, 0.7, "Both hold TEL AVIV."),
         ("M", "M", 0.1, 0.49, "They share only the character M."),

@@ -1,4 +1,4 @@
-"""Generated marks with known text, on which the reader's thresholds are chosen.
+"""Generated marks with known text, on which the reader is measured.
 
     python -m tools.fit_words.specimens ICONIFY_PACKAGE FONTS FOLDER
 

@@ -15,7 +15,7 @@ _TWINS = dict(
     )
 )
 # What designers put among Latin letters in place of one.
-_STAND_INS = _TWINS | dict(zip("ΛΔΞΣΘΩЯИДΠ$@€£¥", "aaeeoornansaely", strict=True))
+_STAND_INS = _TWINS | dict(zip("ΛΔΞΣΘΩЯИДΠ$@€£¥≡", "aaeeoornansaelye", strict=True))
 
 # Respellings, applied in this order. They follow English, and keep the vowels: Metaphone and
 # Soundex drop those, and so give one code to short words as far apart as KIA, COW and GO.

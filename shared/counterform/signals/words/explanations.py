@@ -28,10 +28,11 @@ def explain_pair(query: bytes, logo: bytes, pair: scoring.Pair) -> str:
     if relation == scoring.SOUNDS_LIKE:
         return f"{part} sounds like {other_part}."
     if relation == scoring.SPELT_LIKE:
-        is_latin = all(
-            "LATIN" in unicodedata.name(one, "") for one in _alphabetic(part + other_part)
-        )
-        return f"{part} {'is spelt' if is_latin else 'reads'} like {other_part}."
+        names = (unicodedata.name(one, "") for one in part + other_part if one.isalpha())
+        is_latin = all("LATIN" in name for name in names)
+        verb = "is spelt" if is_latin else "reads"
+        how = "like" if pair[scoring.STRENGTH] >= 0.5 else "a little like"
+        return f"{part} {verb} {how} {other_part}."
     if relation == scoring.HOLDS:
         return f"{part} holds {other_part}."
     if relation == scoring.WITHIN:
@@ -76,10 +77,6 @@ def _show(text: str, words: list[Word]) -> str:
     """These words as the mark writes them, in capitals, as registers print marks."""
     shown = text[words[0].start : words[-1].stop].upper()
     return shown if len(shown) <= _MOST_SHOWN else shown[: _MOST_SHOWN - 1] + "…"
-
-
-def _alphabetic(text: str) -> str:
-    return "".join(filter(str.isalpha, text))
 
 
 def _letters(text: str) -> str:

@@ -5,7 +5,7 @@ words have no trigrams, so those lists stay short. A score is capped by the keys
 share, and so the lists of a query's keys hold every logo that can reach a given score.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -47,19 +47,20 @@ class KeyIndex(NamedTuple):
     def build(cls, records: Ragged) -> "KeyIndex":
         entries = _list_entries(read_only(records.values), read_only(records.starts))
         entries.sort()
-        return cls(*map(read_only, _group_entries(entries, records.size)))
+        keys, starts, logos, key_counts = _group_entries(entries, records.size)
+        return cls(read_only(keys), read_only(starts), read_only(logos), read_only(key_counts))
 
-    def as_columns(self) -> dict[str, NDArray[np.unsignedinteger]]:
-        return {f"index.{name}": column for name, column in zip(self._fields, self, strict=True)}
+    def as_columns(self) -> dict[str, NDArray[Any]]:
+        return {f"index.{name}": column for name, column in self._asdict().items()}
 
 
 @njit(cache=True, nogil=True)
 def _hash(letters: Letters) -> int:
     """FNV-1a."""
-    value = 2166136261
+    value = np.int64(2166136261)
     for letter in letters:
         value = (value ^ np.int64(letter)) * 16777619 & 0xFFFFFFFF
-    return value | _WORD
+    return int(value | _WORD)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -116,7 +117,7 @@ def _find(keys: Keys, key: int) -> int:
 @njit(cache=True, nogil=True)
 def count_shared(keys: Keys, rising_keys: Keys) -> int:
     """Which of `CEILINGS` holds for two marks with these keys."""
-    first = -1
+    first = np.int64(-1)
     for key in keys:
         if key != first and _find(rising_keys, key) >= 0:
             if key & _WORD or first >= 0:
@@ -221,7 +222,7 @@ def list_lookups(record: Record) -> tuple[Keys, NDArray[np.uint32]]:
     """
     table = new_table()
     size = tabulate(record, table)[0]
-    gains = {np.int64(0): 0.0}
+    gains = {0: 0.0}  # no key is 0; it gives numba the types
     heaviest = table[:size, WEIGHT].max() if size else 1
     for word in range(size):
         weight = table[word, WEIGHT] / heaviest
@@ -262,6 +263,6 @@ def list_lookups(record: Record) -> tuple[Keys, NDArray[np.uint32]]:
 
 
 @njit(cache=True, nogil=True)
-def _offer(gains: dict[np.int64, float], key: np.int64, gain: float) -> None:
+def _offer(gains: dict[int, float], key: int, gain: float) -> None:
     if key not in gains or gains[key] < gain:
         gains[key] = gain

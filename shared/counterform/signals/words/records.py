@@ -79,9 +79,9 @@ def tabulate(record: Record, table: Table) -> tuple[int, bool]:
     at = 0
     while record[at] != END_OF_TEXT:
         at += 1
-    was_read = record[at + 1] != 0
+    was_read = bool(record[at + 1])
     at += 18 if was_read else 2
-    count = np.int64(record[at])
+    count = np.int64(record[at]).item()
     place = at + 1 + 4 * count
     for column in (SPELLING, SOUND):
         for word in range(count):

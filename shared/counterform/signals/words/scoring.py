@@ -46,7 +46,7 @@ UNRELATED, SAME, SOUNDS_LIKE, SPELT_LIKE, HOLDS, WITHIN = range(6)
 
 # The columns of a pair. The first six come in twos, for the query and for the logo: the first word
 # of the run, the word after its last, and the share of its letters that the pair accounts for.
-FIRST, STOP, _SHARE, _STRENGTH, _WEIGHT, _LETTERS, RELATION, _COLUMNS = 0, 2, 4, 6, 7, 8, 9, 10
+FIRST, STOP, _SHARE, STRENGTH, _WEIGHT, _LETTERS, RELATION, _COLUMNS = 0, 2, 4, 6, 7, 8, 9, 10
 Pair = NDArray[np.float64]
 
 _WEAKEST = 0.25  # the least strength of a pair
@@ -154,7 +154,14 @@ def _try_pair(
     other_spelling = _run(other, SPELLING, other_first, other_stop)
     sound, other_sound = _run(one, SOUND, first, stop), _run(other, SOUND, other_first, other_stop)
     was_read = one.was_read or other.was_read
-    relation, strength = _relate(spelling, other_spelling, sound, other_sound, was_read, rows)
+    # Nobody sees ART in SMART: a real word, or a run of words, hides what it holds.
+    openness = (
+        1.0 if stop - first == 1 and one.table[first, WEIGHT] == 100 else 0.75,
+        1.0 if other_stop - other_first == 1 and other.table[other_first, WEIGHT] == 100 else 0.75,
+    )
+    relation, strength = _relate(
+        spelling, other_spelling, sound, other_sound, openness, was_read, rows
+    )
     if strength < _WEAKEST:
         return
     weight = _weigh(one.table, first, stop, relation)
@@ -163,10 +170,8 @@ def _try_pair(
     share = other_share = 1.0
     if relation == HOLDS:
         share = letters / len(spelling)
-        strength *= 1 if weight == 1 else 0.75  # nobody sees ART in SMART
     elif relation == WITHIN:
         other_share = letters / len(other_spelling)
-        strength *= 1 if other_weight == 1 else 0.75
     elif relation == SAME and stop - first == other_stop - other_first == 1:
         strength *= 1 if are_equal(sound, other_sound) else 0.95  # look-alikes in two scripts
     elif relation == SOUNDS_LIKE and max(weight, other_weight) < 1:
@@ -174,11 +179,11 @@ def _try_pair(
     for side, start, end in ((0, first, stop), (1, other_first, other_stop)):
         for word in range(start, end):
             pair = pairs[side, word]
-            if strength > pair[_STRENGTH]:
+            if strength > pair[STRENGTH]:
                 pair[FIRST], pair[FIRST + 1] = first, other_first
                 pair[STOP], pair[STOP + 1] = stop, other_stop
                 pair[_SHARE], pair[_SHARE + 1] = share, other_share
-                pair[_STRENGTH], pair[_WEIGHT] = strength, min(weight, other_weight)
+                pair[STRENGTH], pair[_WEIGHT] = strength, min(weight, other_weight)
                 pair[_LETTERS], pair[RELATION] = letters, relation
 
 
@@ -188,15 +193,19 @@ def _relate(
     other_spelling: Letters,
     sound: Letters,
     other_sound: Letters,
+    openness: tuple[float, float],
     was_read: bool,
     rows: NDArray[np.float64],
 ) -> tuple[int, float]:
-    """The strongest relation between two words, and its strength."""
+    """The strongest relation between two words, and its strength.
+
+    `openness` is how plainly each of the two shows a word that lies within it.
+    """
     if are_equal(spelling, other_spelling):
         return SAME, 1.0
-    relation, strength = HOLDS, standing_within(other_spelling, spelling)
+    relation, strength = HOLDS, openness[0] * standing_within(other_spelling, spelling)
     if strength == 0:
-        relation, strength = WITHIN, standing_within(spelling, other_spelling)
+        relation, strength = WITHIN, openness[1] * standing_within(spelling, other_spelling)
     if _may_be_alike(spelling, other_spelling):
         pricing = BY_READ_SPELLING if was_read else BY_SPELLING
         cost = edit_cost(spelling, other_spelling, pricing, rows)
@@ -253,7 +262,7 @@ def _score_pairs(one: _Mark, other: _Mark, pairs: NDArray[np.float64], deciding:
     for side, size in enumerate((one.size, other.size)):
         for word in range(size):
             pair = pairs[side, word]
-            if pair[_STRENGTH] <= best:
+            if pair[STRENGTH] <= best:
                 continue
             cover, support = _cover(one, pairs, 0, pair)
             other_cover, other_support = _cover(other, pairs, 1, pair)
@@ -263,7 +272,7 @@ def _score_pairs(one: _Mark, other: _Mark, pairs: NDArray[np.float64], deciding:
             if one.was_read and other.was_read:  # two crests of which only 1948 was legible
                 doubt *= min(1, 2 * pair[_WEIGHT])
             evidence += (1 - evidence) * trust * doubt * less**6
-            score = pair[_STRENGTH] * np.sqrt(evidence) * more**0.4 * (0.62 + 0.38 * less)
+            score = pair[STRENGTH] * np.sqrt(evidence) * more**0.4 * (0.62 + 0.38 * less)
             if pair[STOP] - pair[FIRST] < one.size or pair[STOP + 1] - pair[FIRST + 1] < other.size:
                 score = min(score, _BEST_IN_PART)
             if score > best:
@@ -289,8 +298,8 @@ def _cover(mark: _Mark, pairs: NDArray[np.float64], side: int, main: Pair) -> tu
         pair = pairs[side, word]
         if main[FIRST + side] <= word < main[STOP + side]:
             covered += size * main[_SHARE + side]
-        elif pair[_STRENGTH] > 0.5:
-            firmness = min(1, pair[_STRENGTH] / max(main[_STRENGTH], _BEST_SOUND)) ** 2
+        elif pair[STRENGTH] > 0.5:
+            firmness = min(1, pair[STRENGTH] / max(main[STRENGTH], _BEST_SOUND)) ** 2
             covered += size * pair[_SHARE + side] * firmness
             support += _evidence(pair) * firmness / (pair[STOP + side] - pair[FIRST + side])
     return covered / total, support

@@ -1,5 +1,6 @@
 """The `words` signal: describing a mark by its text, and searching many marks by theirs."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -182,7 +183,7 @@ def describe_lines(lines: Sequence[ReadLine]) -> bytes | None:
     stops = list(accumulate(len(one) + 1 if one else 0 for one in texts))
     words = split_words(text, was_read=True)
     tallest = max(line.height for line in lines)
-    heights = [lines[np.searchsorted(stops, word.start, "right")].height for word in words]
+    heights = [lines[bisect_right(stops, word.start)].height for word in words]
     prominences = [np.clip((1.25 * height / tallest) ** 2, 0.15, 1) for height in heights]
     return records.encode(text, words, prominences, box_around(lines))
 

@@ -15,10 +15,16 @@ MOST_LETTERS = 40  # of one word; a longer run is cut into several
 # Short common words that are often written as one with a name. Longer ones always count.
 _AFFIXES = frozenset({"bank", "club", "corp", "gmbh", "labs", "shop", "soft", "tech", "ware"})
 _DROPPED = re.compile("[®™©℠]")
-# In terms of `_kind`: initials, as in F.C. or S A B R E, or else a run of one kind of character.
-_WORD = re.compile(r"(?<![a0'])a(?:[ .]{1,3}a(?![a0']))+|s*[a0](?:[a0]|['s]+(?=[a0])|(?<=a)s)*|h+")
+# Matches the kinds of a text's characters, as `_kind` gives them.
+_WORD = re.compile(
+    r"(?<![a0'])a(?:[ .]{1,3}a(?![a0']))+"  # initials, as in F.C. or S A B R E
+    r"|(?<![a0])0(?: 0(?![a0])){2,}"  # a widely spaced number
+    r"|s*[a0](?:[a0]|['s]+(?=[a0])|(?<=a)s)*"  # a word, with any apostrophes and signs in it
+    r"|h+"
+)
 _AND_BETWEEN_INITIALS = re.compile(r"(?<=\b\w) and (?=\w\b)", re.IGNORECASE)
-_NUMBER_AT_AN_END = re.compile(r"^\d+(?=\D\D)|(?<=\D\D)\d+$")
+# Digits that are a word of their own, unlike those of G00GLE.
+_NUMBER = re.compile(r"^\d+(?=\D\D)|(?<=\D\D)\d+$|(?<=\D)\d{3,}")
 
 
 class Word(NamedTuple):
@@ -65,7 +71,7 @@ def _kind(character: str) -> str:
         "0"
         if category == "N"
         else "s"
-        if character in "$@€£¥"
+        if character in "$@€£¥≡"
         else "."
         if character == "."
         else " "
@@ -96,7 +102,7 @@ def _pieces(letters: str, was_read: bool) -> list[tuple[str, float]]:
     if len(letters) > MOST_LETTERS:
         starts = range(0, len(letters), MOST_LETTERS)
         return [(letters[at : at + MOST_LETTERS], lexicon.COINED) for at in starts]
-    if number := _NUMBER_AT_AN_END.search(letters):
+    if number := _NUMBER.search(letters):
         cut = number.start() or number.end()
         return _pieces(letters[:cut], was_read) + _pieces(letters[cut:], was_read)
     weight = lexicon.weight_of(letters, was_read)

@@ -37,7 +37,7 @@ def find_text(pixels: Pixels, ground: tuple[int, int, int], margin: int) -> NDAr
     inside = np.s_[top : top + rows, left : left + columns]
     canvas = np.full((height, width, 3), ground, np.uint8)
     canvas[inside] = pixels
-    return _run("det", canvas)[0, 0][inside]
+    return np.asarray(_run("det", canvas)[0, 0][inside])
 
 
 def recognise(line: Pixels) -> Recognised:

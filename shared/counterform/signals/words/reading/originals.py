@@ -42,8 +42,8 @@ def unretouched(artwork: Artwork) -> Picture:
     image = Box(0, 0, picture.width, picture.height)
     allowed = _window(_scaled(overlap(artwork.crop or image, image), *scale))
     ground = np.array(picture.ground)
-    ink = ~cv2.inRange(whole[allowed], ground - _FAINT, ground + _FAINT)
-    if np.concatenate([ink[0], ink[-1], ink[:, 0], ink[:, -1]]).astype(bool).mean() < 0.25:
+    ink = cv2.inRange(whole[allowed], ground - _FAINT, ground + _FAINT) == 0
+    if np.concatenate([ink[0], ink[-1], ink[:, 0], ink[:, -1]]).mean() < 0.25:
         extent[allowed] |= ink  # the ground is plain, so this is no shadow or texture
     box = Box(*cv2.boundingRect(extent))
     if box.width * box.height > 4 * place.size:  # dust or a border, far from the mark

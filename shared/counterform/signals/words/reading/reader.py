@@ -1,11 +1,13 @@
 """From a mark's image to the lines of text in it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
+from rapidfuzz import fuzz
 
 from counterform.artwork import Artwork
 from counterform.imaging import Picture
@@ -15,9 +17,13 @@ from counterform.signals.words.reading.networks import LINE_HEIGHT, Pixels, find
 from counterform.signals.words.reading.originals import unretouched
 from counterform.signals.words.reading.rings import find_ring_lines, halve
 
-# The detector's cost follows the pixels that it sees, so these are areas.
-_COARSE_AREA, _FINE_AREA = 80**2, 176**2
+# The most that the detector sees in each look: the area, which sets its cost, and the longer side.
+_COARSE, _FINE = (80**2, 280), (176**2, 384)
+_MOST_ENLARGED = 2.5
+_MARGIN = 7  # pixels of ground around what the detector sees
 _LEAST_SMALL_MARKS = 4  # letter-sized outlines that call for the finer look
+_LEAST_ON_A_RING = 5  # characters; fewer are likelier the end of a straight line that crosses it
+_LEAST_TILES = 5  # lines of one word, from which it is a watermark
 _MOST_LINES = 12
 _MOST_COLUMNS = 1600  # of one line, as the recogniser sees it
 _SQUEEZE = 0.8  # the recogniser reads narrowed letters as well, and sooner
@@ -45,7 +51,7 @@ def read_lines(artwork: Artwork) -> list[ReadLine]:
         return []
     if small_marks >= _LEAST_SMALL_MARKS:
         return _read_finely(unretouched(artwork))
-    lines = _largest(_detect(picture, _COARSE_AREA))
+    lines = _largest(_detect(picture, *_COARSE))
     found = [read for line in lines for read in _read(line, picture)]
     if not found:
         return []
@@ -64,14 +70,30 @@ def _read_finely(picture: Picture) -> list[ReadLine]:
         if read := _read(arc, picture):
             found += read
             ring.append(arc)
+    if sum(len(line.text) for line in found) < _LEAST_ON_A_RING:
+        found, ring = [], []
     if len(found) > 1 and not any(line.upside_down for line in found):  # it all runs clockwise
         text, box = " ".join(line.text for line in found), box_around(found)
         found = [max(found, key=_worth)._replace(text=text, box=box)]
-    for line in _largest(_detect(picture, _FINE_AREA)):
+    for line in _largest(_detect(picture, *_FINE)):
         x, y = line.grid(1, 16)
         if not ring or np.any([arc.covers(x, y) for arc in ring], axis=0).mean() < 0.5:
             found += _read(line, picture)
-    return _in_reading_order(found)
+    return _in_reading_order(_without_watermark(found))
+
+
+def _without_watermark(lines: list[ReadLine]) -> list[ReadLine]:
+    """Leave out a word that is tiled over the image, with the pieces that edges cut from it."""
+    words = [re.findall(r"\w+", line.text.casefold()) for line in lines]
+
+    def lines_of(tile: str) -> list[bool]:
+        return [all(fuzz.partial_ratio(word, tile) >= 80 for word in own) for own in words]
+
+    tiles = sorted({word for own in words for word in own if len(word) > 3})
+    tiled = max(map(lines_of, tiles), key=sum, default=[])
+    if sum(tiled) < _LEAST_TILES:
+        return lines
+    return [line for line, is_tile in zip(lines, tiled, strict=True) if not is_tile]
 
 
 def box_around(lines: Sequence[ReadLine]) -> Box:
@@ -94,13 +116,14 @@ def _survey(picture: Picture) -> tuple[int, int]:
     return strokes, int(letters[small].sum())
 
 
-def _detect(picture: Picture, area: int) -> list[Line]:
+def _detect(picture: Picture, area: int, side: int) -> list[Line]:
     rows, columns = picture.figure.shape
-    factor = min(np.sqrt(area / (rows * columns)), 48 * area**0.2 / max(rows, columns), 2.5)
+    factor = min(np.sqrt(area / (rows * columns)), side / max(rows, columns), _MOST_ENLARGED)
     size = max(1, round(columns * factor)), max(1, round(rows * factor))
     method = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
     resized = np.asarray(cv2.resize(picture.pixels, size, interpolation=method), np.uint8)
-    return [line.scaled(1 / factor) for line in find_lines(find_text(resized, picture.ground, 7))]
+    lines = find_lines(find_text(resized, picture.ground, _MARGIN))
+    return [line.scaled(1 / factor) for line in lines]
 
 
 def _largest(lines: Sequence[AnyLine]) -> list[AnyLine]:
@@ -114,7 +137,7 @@ def _read(line: Line, picture: Picture) -> list[ReadLine]:
     are_both_clear = len(parts) == 2 and min(part.confidence for part in parts) >= _BELIEVED + 0.1
     if are_both_clear and parts[1].upside_down:
         return parts
-    whole = _read_line(line, picture)
+    whole = _read_line(line, picture, at_a_glance=bool(halves))
     return [whole] if _is_text(whole) and _worth(whole) > 0.9 * _total_worth(parts) else parts
 
 
@@ -127,7 +150,7 @@ def _worth(line: ReadLine) -> float:
     return sum(map(str.isalnum, line.text)) * line.confidence**4
 
 
-def _read_line(line: Line, picture: Picture) -> ReadLine:
+def _read_line(line: Line, picture: Picture, at_a_glance: bool = False) -> ReadLine:
     """The best reading of a line, each way that it may face. A doubtful one gets a closer look."""
     height = line.height * picture.region.width / picture.figure.shape[1]
 
@@ -136,6 +159,8 @@ def _read_line(line: Line, picture: Picture) -> ReadLine:
         text, confidence = _trim(*recognise(strip[::-1, ::-1] if upside_down else strip))
         return ReadLine(text, confidence, height, _box(line, picture), upside_down)
 
+    if at_a_glance:
+        return attempt(upside_down=False, closely=False)
     readings = {}
     for upside_down in _ways_up(line):
         readings[upside_down] = attempt(upside_down, closely=False)
@@ -193,7 +218,7 @@ def _is_text(line: ReadLine) -> bool:
     letters = [one for one in line.text.upper() if one.isalnum()]
     if len(letters) < 2 or set(letters) <= set("I1LO0一二三十口"):
         return len(letters) >= 3 and len(set(letters)) > 1 and line.confidence >= 0.97
-    return line.confidence >= {2: 0.93, 3: 0.85}.get(len(letters), _BELIEVED)
+    return line.confidence >= {2: 0.95, 3: 0.88, 4: 0.8}.get(len(letters), _BELIEVED)
 
 
 def _box(line: Line, picture: Picture) -> Box:
@@ -208,8 +233,10 @@ def _box(line: Line, picture: Picture) -> Box:
 
 
 def _in_reading_order(lines: list[ReadLine]) -> list[ReadLine]:
-    """Top to bottom, and left to right among lines that are level with each other."""
+    """Top to bottom, and left to right among lines that are level. A ™ is left out."""
     rows: list[list[ReadLine]] = []
+    if len(lines) > 1:
+        lines = [line for line in lines if line.text != "TM"]
     for line in sorted(lines, key=_middle):
         if rows and _middle(line) - _middle(rows[-1][0]) < 0.3 * min(
             line.height, rows[-1][0].height

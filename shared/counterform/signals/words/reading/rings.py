@@ -15,6 +15,7 @@ from counterform.signals.words.reading.lines import Arc, find_blobs, grow
 from counterform.signals.words.reading.networks import find_text
 
 _ROWS, _COLUMNS = 48, 576  # of the unrolled strip
+_OVERLAP = 16  # columns from the other end, so that the detector sees no letter cut
 _INNER, _OUTER = 0.48, 1.04  # the band that is unrolled, as shares of the roundel's radius
 _HOUGH_SIDE = 72  # the shorter side of the picture in which circles are sought
 _LEAST_STROKES = 14  # edges that a circle through the text must cross: some five letters
@@ -32,14 +33,15 @@ def find_ring_lines(picture: Picture) -> list[Arc]:
     strokes = np.count_nonzero(np.diff(edges > max(8, 0.25 * edges.max()), axis=1), axis=1) // 2
     if np.sort(strokes)[-4] < _LEAST_STROKES:
         return []
-    # Cut the strip open in its widest gap, so that no word is cut.
-    ink = edges[strokes >= 0.6 * strokes.max()].mean(0)
-    start = int(_smooth_around(ink, 25).argmin())
-    strip, ink = np.roll(strip, -start, axis=1), np.roll(ink, -start)
+    wrapped = np.pad(strip, ((0, 0), (_OVERLAP, _OVERLAP), (0, 0)), "wrap")
+    chances = find_text(wrapped, picture.ground, 0)[:, _OVERLAP:-_OVERLAP]
+    # Cut the ring open away from all text or, if that runs all the way round, between two words.
+    ink = edges[chances.sum(1).argmax() - np.arange(2)].mean(0) / 255
+    start = int(_smooth_around(chances.max(0).round() + ink, 21).argmin())
     first_bearing = (start / _COLUMNS - 0.5) * 2 * np.pi
 
     lines = []
-    for top, bottom, left, right in _find_stretches(strip, picture.ground):
+    for top, bottom, left, right in _find_stretches(np.roll(chances, -start, axis=1)):
         height, length = grow(bottom - top, right - left)
         line_radius = middle + (0.5 - (top + bottom) / 2 / _ROWS) * ring.height
         bearing = first_bearing + (left + right) / 2 / _COLUMNS * 2 * np.pi
@@ -92,12 +94,10 @@ def _find_circle(picture: Picture) -> tuple[float, float, float] | None:
     return (x - 2.5) / factor, (y - 2.5) / factor, radius / factor
 
 
-def _find_stretches(
-    strip: NDArray[np.uint8], ground: tuple[int, int, int]
-) -> list[tuple[float, float, float, float]]:
-    """(top, bottom, left, right) of each stretch of text in the strip, as the detector marks it."""
-    stretches: list[tuple[float, float, float, float]] = []
-    for blob in sorted(find_blobs(find_text(strip, ground, 0)), key=lambda blob: blob[:, 0].min()):
+def _find_stretches(chances: NDArray[np.float32]) -> list[tuple[float, float, float, float]]:
+    """(top, bottom, left, right) of each stretch of text in the detector's map of the strip."""
+    stretches = []
+    for blob in find_blobs(chances):
         left, right = float(blob[:, 0].min() - 0.5), float(blob[:, 0].max() + 0.5)
         middle, half = float(blob[:, 1].mean()), float(blob[:, 1].std() * 3**0.5 + 0.25)
         if right - left > 4 * half and half < 0.25 * _ROWS:
