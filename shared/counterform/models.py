@@ -20,7 +20,7 @@ from counterform.errors import CounterformError
 
 Opened = TypeVar("Opened")
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)  # its notices are warnings so that they show by default
 
 
 def models_folder() -> Path:
@@ -84,7 +84,7 @@ class Model:
     def _build(self) -> None:
         downloads, unfinished = self.home / "downloads", self.home / "unfinished"
         sources = {name: self._source(name, downloads) for name in self.files}
-        _log.info("Preparing the model %s in %s.", self.repository, self.home)
+        _log.warning("Preparing the model %s in %s.", self.repository, self.home)
         shutil.rmtree(unfinished, ignore_errors=True)  # left by a process that was killed
         unfinished.mkdir()
         self.convert(sources, unfinished)
@@ -104,7 +104,7 @@ class Model:
         cached = try_to_load_from_cache(self.repository, name, revision=self.revision)
         if isinstance(cached, str):
             return Path(cached)
-        _log.info("Downloading %s of the model %s.", name, self.repository)
+        _log.warning("Downloading %s of the model %s.", name, self.repository)
         return Path(
             hf_hub_download(self.repository, name, revision=self.revision, local_dir=downloads)
         )

@@ -1,6 +1,9 @@
 """`concept` from files to sentences, with the real model, on marks made of Font Awesome's icons."""
 
 import io
+import os
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -13,12 +16,21 @@ from counterform import Index, describe
 from counterform.artwork import Artwork
 from counterform.options import SAME_MARK, WORTH_A_LOOK, MatchOptions
 from counterform.query import compare, make_query, query_of
-from counterform.signals.concept import SIGNAL
 from counterform.signals.concept.rows import ROW
 from tests.marks import encoded
 
 ICONS = Path(fontawesomefree.__file__).parent / "static/fontawesomefree/svgs"
 STORED = ("horse", "anchor", "guitar", "fish", "umbrella", "bicycle")
+WITHOUT_THE_MODEL = """
+from counterform import CounterformError, Index
+from counterform.index.warmup import warm_up
+
+warm_up(["concept.1"], describing=False)
+try:
+    Index.open("index").search("horse.png")
+except CounterformError as error:
+    print(error.code)
+"""
 
 
 def mark(icon, ink="black", plate=None, word=""):
@@ -113,5 +125,10 @@ def test_a_description_of_something_else_is_not_said_to_fit(index):
     assert first.explanation.summary == "The logo does not clearly fit the description."
 
 
-def test_a_word_mark_lacks_the_signal():
-    assert SIGNAL.describe(Artwork(b"", text="SEVA")) is None
+def test_without_the_model_logos_are_ranked_but_none_is_described(index, tmp_path):
+    index.save(tmp_path / "index")
+    (tmp_path / "horse.png").write_bytes(mark("horse"))
+    settings = {"COUNTERFORM_MODELS": "none", "HF_HOME": "none", "HF_HUB_OFFLINE": "1"}
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | settings
+    command = [sys.executable, "-c", WITHOUT_THE_MODEL]
+    assert subprocess.check_output(command, cwd=tmp_path, env=environment) == b"model_missing\n"

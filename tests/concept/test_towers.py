@@ -8,8 +8,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from counterform.signals.concept import MODEL
-from counterform.signals.concept.towers import embed_subject
+from counterform.signals.concept.towers import MODEL, embed_subject
 
 FORK = """
 import os, numpy, psutil

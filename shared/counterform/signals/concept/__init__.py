@@ -7,8 +7,5 @@ description, into the row that is stored (`rows.py`). `scores.py` compares rows,
 """
 
 from counterform.signals.concept.signal import Concept
-from counterform.signals.concept.towers import MODEL
 
 SIGNAL = Concept()
-
-__all__ = ["MODEL", "SIGNAL"]

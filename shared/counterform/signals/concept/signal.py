@@ -26,9 +26,10 @@ class Concept(Signal[Rows, Cells]):
     Only describing needs the model. Storing, scoring and explaining do not.
     """
 
-    def describe(self, artwork: Artwork) -> bytes | None:
-        if not artwork.data:
-            return None
+    def fetch(self) -> None:
+        towers.MODEL.fetch()
+
+    def describe(self, artwork: Artwork) -> bytes:
         figures = artwork.regions().figures
         picture = figures[0].picture() if figures else artwork.picture()
         row = shipped().figure_row(towers.embed_sketch(draw_sketch(picture)))
@@ -37,10 +38,13 @@ class Concept(Signal[Rows, Cells]):
         row["region"] = picture.region
         return row.tobytes()
 
-    def describe_query(self, artwork: Artwork, options: MatchOptions) -> bytes | None:
+    def describe_query(self, artwork: Artwork, options: MatchOptions) -> bytes:
         if not artwork.subject:
             return self.describe(artwork)
         return shipped().description_row(towers.embed_subject(artwork.subject)).tobytes()
+
+    def sample(self, artwork: Artwork) -> bytes:
+        return bytes(ROW.itemsize)
 
     def check(self, data: bytes) -> None:
         read_row(data, len(shipped().phrases))
