@@ -27,12 +27,22 @@ Values = NDArray[np.float64]  # one for each logo
 
 
 class Weights(NamedTuple):
-    concept_in_copy: float = 0.3
-    shape_in_likeness: float = 0.2
+    """What `tools/fit_combined` chooses. `as_figure` and `as_likeness` say what each weighs."""
+
+    kinship: float
+    concept: float
+    shape: float
+    figure_strengths: tuple[float, ...]  # the strengths that get `FIGURE_SCORES`
+    likeness_strengths: tuple[float, ...]  # those that get `LIKENESS_SCORES`
+    decisive: float  # the shape score that makes the same mark, whatever concept says
 
 
-FITTED = Weights()
+FITTED = Weights(0.3, 0.1, 0.4, (0.2, 0.4, 0.8, 1), (0.1, 0.3, 0.6), 0.88)
+FIGURE_SCORES = (0.2, 0.35, WORTH_A_LOOK, SAME_MARK)
+LIKENESS_SCORES = FIGURE_SCORES[:-1]
 
+_KIN = 0.4  # the concept score from which two figures surely have more in common than chance
+_BEST_LIKENESS = SAME_MARK - 0.01
 # Beside a picture, the same words score at most 0.9, which leaves the top to copies of it.
 _WORDS_BESIDE_A_PICTURE = (0, SAME_MARK, 1), (0, SAME_MARK, 0.9)
 _SUPPORT = 0.5  # the share of the way to the next grade that a perfect second ground adds
@@ -118,8 +128,40 @@ class Combination:
 
 
 def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> Values:
+    """How alike two pictures are, from their two scores. If one is NaN, the other stands.
+
+    No one weighting suits both copies and look-alikes, so a pair gets the best of three readings.
+    """
     shape, concept = np.asarray(shape, np.float64), np.asarray(concept, np.float64)
-    return np.asarray(np.fmax(shape, concept))
+    figure = np.interp(
+        as_figure(shape, concept, weights),
+        (0, *weights.figure_strengths, as_figure(np.ones(()), np.ones(()), weights)),
+        (0, *FIGURE_SCORES, 1),
+    )
+    likeness = np.interp(
+        as_likeness(shape, concept, weights),
+        (0, *weights.likeness_strengths, SAME_MARK + weights.shape / 2, 1 + weights.shape),
+        (0, *LIKENESS_SCORES, _BEST_LIKENESS - 0.04, _BEST_LIKENESS),
+    )
+    # A turned or striped copy may mean nothing to the network, so shape alone can decide.
+    decided = np.interp(shape, (weights.decisive - 0.2, weights.decisive, 1), (0, SAME_MARK, 0.96))
+    look = np.maximum(np.maximum(figure, likeness), decided)
+    return np.where(np.isnan(shape + concept), np.fmax(shape, concept), look)
+
+
+def as_figure(shape: Values, concept: Values, weights: Weights) -> Values:
+    """The evidence for one figure: shape's, checked by whether concept sees any kinship at all.
+
+    That check is what a shared frame fails. Passing it by far adds little, so that a shared subject
+    cannot stand in for shape.
+    """
+    kinship = 1 - (1 - np.minimum(concept / _KIN, 1)) ** 2
+    return np.asarray(shape + weights.kinship * kinship + weights.concept * concept)
+
+
+def as_likeness(shape: Values, concept: Values, weights: Weights) -> Values:
+    """The evidence for two drawings of one thing: concept's, with some of shape's."""
+    return np.asarray(concept + weights.shape * shape)
 
 
 def _grade_of(scores: Values) -> tuple[Values, Values]:

@@ -1,4 +1,4 @@
 """Chooses the constants of `counterform.combination` on marks that it draws itself.
 
-`marks.py` draws the marks, and `__main__.py` scores them and fits.
+`marks.py` draws the marks, `__main__.py` scores them, and `fitting.py` chooses.
 """
