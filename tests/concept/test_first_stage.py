@@ -11,12 +11,11 @@ from counterform.signals.concept.rows import DIMENSIONS, ROW, VECTOR_LENGTH
 KEY, COUNT, CLUSTERS = "concept.1", 3000, 100
 
 
-def described(number, is_description=False):
+def described(number):
     centre = np.random.default_rng(number % CLUSTERS).normal(size=DIMENSIONS)
     vector = centre + np.random.default_rng([1, number]).normal(size=DIMENSIONS)
     row = np.zeros(1, ROW)
     row["vector"] = np.rint(vector * VECTOR_LENGTH / np.linalg.norm(vector))
-    row["is_description"] = is_description
     return Description({KEY: row.tobytes()})
 
 
@@ -28,7 +27,6 @@ def changes(numbers):
 def index(tmp_path, monkeypatch):
     """A snapshot, later blocks that its stage has filed, and some logos removed from each."""
     monkeypatch.setattr(first_stage, "LOGOS_SCORED", 300)
-    monkeypatch.setattr(signal, "LOGOS_SCORED", 300)
     monkeypatch.setattr(first_stage, "_LOGOS_PER_MATCH", 10)
     monkeypatch.setattr(first_stage, "_LOGOS_PER_CELL", 25)
     index = Index(signals=["concept"])
@@ -66,9 +64,10 @@ def test_a_filter_that_passes_nothing_near_the_query_still_fills_the_list(index)
     assert len(listed(index, described(COUNT), limit=30, filter=far)) == 30
 
 
-def test_a_description_meets_every_logo(index):
-    query = described(COUNT + 1, is_description=True)
-    assert listed(index, query, limit=60) == listed(index, query, limit=60, exhaustive=True)
+def test_a_filter_that_passes_few_logos_is_searched_exactly(index):
+    options = {"limit": 30, "filter": {"cluster": list(range(8))}}
+    query = described(COUNT + 1)
+    assert listed(index, query, **options) == listed(index, query, **options, exhaustive=True)
 
 
 def test_a_second_snapshot_keeps_every_living_logo_in_its_cell(index, tmp_path):

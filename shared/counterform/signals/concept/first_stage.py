@@ -73,10 +73,12 @@ class Cells:
         """For each block, its living logos in the cells that lie nearest to `vector`, rising."""
         wanted = max(LOGOS_SCORED, _LOGOS_PER_MATCH * limit)
         living, everything = sum(b.size for b in blocks), sum(len(b.alive) for b in blocks)
+        if living <= wanted:
+            return [block.positions for block in blocks]
         lists = [Ragged.among(block.columns, "cells") for block in blocks]
         nearest = np.argsort(-self._packed.dots(vector[None])[0], kind="stable")
         reached = np.cumsum(np.sum([np.diff(own.starts) for own in lists], axis=0)[nearest])
-        listed = wanted * everything / max(living, 1)  # what a filter thins out to `wanted`
+        listed = wanted * everything / living  # what a filter thins out to `wanted`
         while listed < everything:
             cells = nearest[: reached.searchsorted(listed) + 1]
             found = [own.take(cells).values for own in lists]

@@ -10,7 +10,7 @@ from counterform.artwork import Artwork
 from counterform.options import Box, MatchOptions
 from counterform.results import Comparison, Explanation
 from counterform.signals.concept import scores, towers
-from counterform.signals.concept.first_stage import LOGOS_SCORED, Cells
+from counterform.signals.concept.first_stage import Cells
 from counterform.signals.concept.projection import shipped
 from counterform.signals.concept.rows import CERTAIN, ROW, read_row
 from counterform.signals.concept.scores import Evidence
@@ -98,9 +98,7 @@ class Concept(Signal[Rows, Cells]):
         limit: int | None,
         min_score: float,
     ) -> list[Scored]:
-        """A description lies far from every cell's centroid, so it meets every logo."""
-        is_large = sum(block.size for block in blocks) > LOGOS_SCORED
-        if stage and limit and is_large and not query["is_description"][0]:
+        if stage and limit:
             candidates = stage.candidates(query["vector"][0], blocks, limit)
         else:
             candidates = [block.positions for block in blocks]
