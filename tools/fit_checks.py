@@ -1,4 +1,4 @@
-"""Fit what version 2 of `shape` adds: its stock of letters and frames, and the weights of its checks.
+"""Fit what version 2 of `shape` adds: its stock of letters and frames, and its checks' weights.
 
     python -m tools.composites package fonts composites
     python -m tools.fit_checks composites fonts
@@ -200,7 +200,9 @@ def fit_weights(pairs: Pairs) -> NDArray[np.float64]:
 
     start = np.zeros(2 + len(verification.NAMES))
     start[:3] = 1, 0.5, parameters.ARRANGEMENT  # the weights of version 1
-    return np.asarray(minimize(loss, start, method="L-BFGS-B", options={"maxiter": 15}).x[2:])
+    bounds = [(None, None)] * len(start)
+    bounds[2 + verification.LETTERS] = None, 0  # being a letter never speaks for a pair
+    return np.asarray(minimize(loss, start, bounds=bounds, options={"maxiter": 15}).x[2:])
 
 
 def main(argv: Sequence[str] | None = None) -> None:

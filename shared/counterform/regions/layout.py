@@ -42,6 +42,7 @@ TILE_SOLIDITY = 0.975  # a plate without words must be this convex to count as a
 ORNAMENT = 0.22  # of the largest piece: a smaller one that lies apart is no part of the figure
 BORDER = 0.8  # a plate with this much of its holder's height and width is more of the same frame
 CENTRE_FIELD = 0.5  # and so is one with this much, if it is concentric
+IN_A_FRAME, DETAIL = 3, 0.5  # scale the worth of a figure in a likely frame, and in another figure
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Layout:
     figures: list[Region]  # the main one first; none in a mark of words alone
     lines: list[Region]  # of text, straight or on a ring
     has_frame: bool  # whether the main figure, or the words, lie on a plate or within a border
-    contents: list[Region] = field(default_factory=list)  # of each frame that holds words
+    contents: list[Region] = field(default_factory=list)  # all that is on each field with words
 
 
 def find_regions(picture: Picture) -> Layout:
@@ -85,13 +86,10 @@ class _Search:
 
     def layout(self) -> Layout:
         mark = np.arange(len(self._patches.table)) != OUTSIDE
-        figures = self._look(mark, self._all, depth=0)
-        figures.sort(key=lambda figure: -figure.worth)
+        figures = sorted(self._look(mark, self._all, depth=0), key=lambda figure: -figure.worth)
         regions = [self._region(figure.members) for figure in figures[:MOST_FIGURES]]
         has_frame = bool(self._contents) or (bool(figures) and figures[0].is_framed)
-        could_cross = self._outer_lines or len(self._patches.palette) > 2
-        is_flat = len(self._patches.palette) <= MOST_OVERPRINTED_COLOURS
-        if could_cross and is_flat and (freed := self._freed_of_words(mark)):
+        if freed := self._freed_of_words(mark):
             regions, has_frame = [freed, *regions], False
         if not regions and not self._lines:
             regions = [whole_of(self._picture)]
@@ -100,7 +98,10 @@ class _Search:
         return Layout(regions[:MOST_FIGURES], lines, has_frame, contents)
 
     def _look(self, members: Mask, holder: Bounds, depth: int) -> list[_Figure]:
-        """Note the lines among the flagged patches, and return their figures at every depth."""
+        """Note the lines among the flagged patches, and return their figures at every depth.
+
+        `holder` is the box of the piece that they lie in, and `depth` the number of rims peeled.
+        """
         pieces, owners = split(*self._graph, members)
         if not len(pieces):
             return []
@@ -112,93 +113,79 @@ class _Search:
         self._lines += [patches_of(lines == line) for line in range(lines.max() + 1)]
         if not depth:
             self._outer_lines = self._lines.copy()
-        rest, sizes = lines == NO_LINE, _sizes(pieces)
+        rest, sizes, frames = lines == NO_LINE, _sizes(pieces), np.zeros(len(pieces), np.bool_)
         figures: list[_Figure] = []
-        details: list[_Figure] = []
-        frames = np.zeros(len(pieces), np.bool_)
         large = np.flatnonzero(rest & (sizes >= SMALLEST_HOLDER * self._side) & (depth < DEEPEST))
         for at in sorted(large.tolist(), key=lambda at: -pieces[at, AREA])[:MOST_OPENED]:
-            piece, box = owners == at, _box(pieces[at])
-            if np.count_nonzero(piece) == 1:
-                continue
-            lines_before = len(self._lines)
-            held = self._look(peel(*self._graph, piece), box, depth + 1)
-            has_words = len(self._lines) > lines_before
-            solid = solidity(self._patches.runs, piece, box[TOP], box[BOTTOM])
-            is_plate = solid >= PLATE_SOLIDITY
-            if depth:
-                frames[at] = is_plate and _is_more_frame(box, holder)
-                is_frame = has_words or (is_plate and _is_centre_field(box, holder))
-            else:
-                is_all = sizes[at] > BORDER * self._side
-                frames[at] = is_plate and is_all and has_words
-                is_frame = has_words or (
-                    solid >= TILE_SOLIDITY and is_all and _is_emblem(held, box)
-                )
-            if frames[at]:
-                figures += held
-            elif is_frame:  # but it may also be part of the figure
-                figures += [figure._replace(worth=3 * figure.worth) for figure in held]
-            elif is_plate and sizes[at] >= BORDER * sizes[rest].max():
-                details += held
-        if depth and lines.max() > NO_LINE and not frames.any():
-            self._contents.append(
-                patches_of(_without_ornaments(pieces, np.ones_like(rest)) | ~rest)
-            )
-        if (group := _without_ornaments(pieces, rest & ~frames)).any():
-            box = bounds(pieces, group)
-            height, width = box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]
-            ink, outline = pieces[group, AREA:COLOUR].sum(axis=0).tolist()
-            is_rule = min(height, width) < 0.12 * max(height, width) and (depth or not rest.all())
-            is_hairline = depth and ink < 0.55 * outline
-            is_scraps = ink < 0.12 * min(height * width, pieces[~rest, AREA].sum())
-            if (
-                width >= 3 * height
-                and group.sum() > 2
-                and looks_written(height, width, ink, outline)
-            ):
-                self._lines.append(patches_of(group))  # its letters are broken, or run together
-            elif max(height, width) >= SMALLEST_FIGURE * self._side:
-                if not (is_rule or is_hairline or is_scraps):
-                    worth = float((height * width * ink) ** 0.25)
-                    figures.append(_Figure(patches_of(group), box, worth, depth > 0))
-        return figures + [figure._replace(worth=figure.worth / 2) for figure in details]
+            is_main = sizes[at] >= BORDER * sizes[rest].max()
+            held, frames[at] = self._open(owners == at, _box(pieces[at]), holder, depth, is_main)
+            figures += held
+        if depth and not rest.all() and not frames.any():
+            everything = _without_ornaments(pieces, np.ones_like(rest)) | ~rest
+            self._contents.append(patches_of(everything))
+
+        if not (group := _without_ornaments(pieces, rest & ~frames)).any():
+            return figures
+        box = bounds(pieces, group)
+        height, width = box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]
+        ink, outline = pieces[group, AREA:COLOUR].sum(axis=0).tolist()
+        is_small = max(height, width) < SMALLEST_FIGURE * self._side
+        is_rule = min(height, width) < 0.12 * max(height, width) and (depth or not rest.all())
+        is_hairline = depth and ink < 0.55 * outline
+        is_scraps = ink < 0.12 * min(height * width, pieces[~rest, AREA].sum())
+        if width >= 3 * height and group.sum() > 2 and looks_written(height, width, ink, outline):
+            self._lines.append(patches_of(group))  # its letters are broken, or run together
+        elif not (is_small or is_rule or is_hairline or is_scraps):
+            worth = float((height * width * ink) ** 0.25)
+            figures.append(_Figure(patches_of(group), box, worth, is_framed=depth > 0))
+        return figures
+
+    def _open(
+        self, piece: Mask, box: Bounds, holder: Bounds, depth: int, is_main: bool
+    ) -> tuple[list[_Figure], bool]:
+        """The figures inside a piece, and whether the piece is surely no more than their frame."""
+        if np.count_nonzero(piece) == 1:
+            return [], False
+        lines_before = len(self._lines)
+        held = self._look(peel(*self._graph, piece), box, depth + 1)
+        has_words = len(self._lines) > lines_before
+        solid = solidity(self._patches.runs, piece, box[TOP], box[BOTTOM])
+        is_plate = solid >= PLATE_SOLIDITY
+        if depth:
+            is_frame = is_plate and _is_more_frame(box, holder)
+            may_be_frame = is_plate and _is_centre_field(box, holder)
+        else:
+            is_all = max(box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]) > BORDER * self._side
+            is_frame = is_plate and is_all and has_words
+            may_be_frame = solid >= TILE_SOLIDITY and is_all and _is_emblem(held, box)
+        if is_frame:
+            return held, True
+        factor = IN_A_FRAME if has_words or may_be_frame else DETAIL * (is_plate and is_main)
+        return [one._replace(worth=factor * one.worth) for one in held if factor], False
 
     def _freed_of_words(self, mark: Mask) -> Region | None:
-        """The mark without a line of text that runs across it, if one does."""
-        table, colours = self._patches.table, self._patches.table[:, COLOUR]
+        """The mark without a line of text that runs across it, if one does.
+
+        Letters that touch the figure show by their colour, and others by a halo around them.
+        """
+        palette, table, runs, _ = self._patches
+        if len(palette) > MOST_OVERPRINTED_COLOURS or not (self._outer_lines or len(palette) > 2):
+            return None
+        colours = table[:, COLOUR]
         inks = mark & (colours != 0) & (table[:, AREA] >= 0.6 * table[:, OUTLINE])  # no slivers
-        # Letters that touch the figure show by their colour, and others by a halo around them.
         outlines = np.bincount(colours, table[:, OUTLINE] * inks)
         long_enough = np.flatnonzero(outlines > 3 * self._picture.figure.shape[1])
         candidates = [_main_band(table, inks & (colours == colour)) for colour in long_enough]
         for letters in candidates + [line & inks for line in self._outer_lines]:
             ink = inks & ~letters
-            if not letters.any() or not ink.any():
+            if not (letters.any() and ink.any() and self._runs_across(letters, ink)):
                 continue
-            (top, left, bottom, right), figure = bounds(table, letters), bounds(table, ink)
-            height, width = bottom - top, right - left
-            if (
-                min(bottom, figure[BOTTOM]) - max(top, figure[TOP]) < 0.2 * height
-                or width < 0.6 * (figure[RIGHT] - figure[LEFT])
-                or not looks_written(
-                    height, width, *table[letters, AREA:COLOUR].sum(axis=0).tolist()
-                )
-                or draw(self._patches.runs, ink, (top, left, bottom, right)).mean() < 0.03
-                or min(right, figure[RIGHT]) - max(left, figure[LEFT]) < 0.4 * width
-                or around(*self._graph, letters)[0] < 0.04  # words on a plate
-            ):
-                continue
-            # With their dots, and the parts that are too thin to have kept their colour.
-            letters = letters | (
-                mark
-                & (colours == colours[letters.argmax()])
-                & _within(table, top, bottom)
-                & ~(ink & (table[:, AREA] > 0.05 * height**2))
-            )
-            masks = (
-                draw(self._patches.runs, some, self._all) for some in (ink & ~letters, letters)
-            )
+            # Add their dots, and the strokes that are too thin to count as ink.
+            top, _, bottom, _ = bounds(table, letters)
+            is_alike = mark & (colours == colours[letters.argmax()]) & _within(table, top, bottom)
+            is_figure = ink & (table[:, AREA] > 0.05 * (bottom - top) ** 2)
+            letters = letters | (is_alike & ~is_figure)
+            masks = draw(runs, ink & ~letters, self._all), draw(runs, letters, self._all)
             repaired = paint_out(self._picture, *masks, self._picture.ground)
             left, top, width, height = cv2.boundingRect(repaired.figure.view(np.uint8))
             if width:
@@ -207,6 +194,21 @@ class _Search:
                 mask = repaired.figure[top : top + height, left : left + width].copy()
                 return Region(box, mask, repaired.ground, repaired, is_repaired=True)
         return None
+
+    def _runs_across(self, letters: Mask, ink: Mask) -> bool:
+        """Whether the patches `letters` are a word that lies over the patches `ink`."""
+        table = self._patches.table
+        box, figure = bounds(table, letters), bounds(table, ink)
+        height, width = box[BOTTOM] - box[TOP], box[RIGHT] - box[LEFT]
+        area, outline = table[letters, AREA:COLOUR].sum(axis=0).tolist()
+        return bool(
+            min(box[BOTTOM], figure[BOTTOM]) - max(box[TOP], figure[TOP]) >= 0.2 * height
+            and min(box[RIGHT], figure[RIGHT]) - max(box[LEFT], figure[LEFT]) >= 0.4 * width
+            and width >= 0.6 * (figure[RIGHT] - figure[LEFT])
+            and looks_written(height, width, area, outline)
+            and draw(self._patches.runs, ink, box).mean() >= 0.03
+            and around(*self._graph, letters)[0] >= 0.04  # words on a plate never touch the page
+        )
 
     def _region(self, members: Mask) -> Region:
         palette, table, runs, _ = self._patches

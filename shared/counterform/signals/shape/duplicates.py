@@ -1,7 +1,8 @@
 """What makes two logos duplicates by shape, and how such pairs are found without trying all.
 
-Only the vectors of whole logos take part. They are filed in cells, and each logo is paired with its
-few nearest in its few nearest cells. The living logos are numbered from 0 through all the blocks.
+Pairs are found by the vectors of whole logos, and verified by `copies.py` or by their score. The
+vectors are filed in cells, and each logo is paired with its few nearest in its few nearest cells.
+The living logos are numbered from 0 through all the blocks.
 """
 
 import math
@@ -15,11 +16,12 @@ from numpy.typing import NDArray
 from counterform.arrays import Mask, Positions, group, owners, starts_of
 from counterform.signals.interface import SignalBlock
 from counterform.signals.shape import centroids, columns
+from counterform.signals.shape.copies import are_copies
 from counterform.signals.shape.parts.affinity import Packed
 from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.vectors import Stored
 
-SAME_COSINE = 0.94  # of the whole logos
+CANDIDATE_COSINE = 0.92  # of two whole logos, from which they may be copies
 
 _CELLS_TO_OPEN = 4
 _NEIGHBOURS = 4
@@ -29,6 +31,12 @@ _LARGEST_CELL = 1024  # a crowd of copies is cut up, and its pieces join in the 
 class _NearestWholes(ABC):
     def __init__(self, blocks: Sequence[SignalBlock]) -> None:
         self._vectors = np.concatenate([columns.vectors(b, b.positions, 0) for b in blocks])
+        self._blocks = blocks
+        self._block_of = owners(starts_of([block.size for block in blocks]))
+        self._position_of = np.concatenate([block.positions for block in blocks])
+
+    def _locate(self, logo: int) -> tuple[SignalBlock, int]:
+        return self._blocks[self._block_of[logo]], int(self._position_of[logo])
 
     def pairs(self, logos: Positions, report: Callable[[float], None]) -> Positions:
         """(n, 2): near neighbours among `logos` that may be duplicates, the closest first."""
@@ -50,18 +58,22 @@ class _NearestWholes(ABC):
 
 
 class SamePicture(_NearestWholes):
-    """The wholes are nearly equal. A score would not do: it is high for a shared part as well."""
+    """One drawing saved twice. A score would not do: it is high for a shared part as well."""
 
     def __init__(self, blocks: Sequence[SignalBlock]) -> None:
         super().__init__(blocks)
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors, dtype=np.int32))
 
     def holds(self, leader: int, logos: Positions) -> bool:
-        return bool(self._may_hold(np.full(len(logos), leader), logos).all())
+        if not self._may_hold(np.full(len(logos), leader), logos).all():
+            return False
+        own = columns.rows_at(*self._locate(leader))
+        others = (columns.rows_at(*self._locate(logo)) for logo in logos.tolist())
+        return all(are_copies(own, other) for other in others)
 
     def _may_hold(self, ones: Positions, others: Positions) -> Mask:
         units = self._lengths[ones] * self._lengths[others]
-        return np.asarray(self._products(ones, others) >= SAME_COSINE * units)
+        return np.asarray(self._products(ones, others) >= CANDIDATE_COSINE * units)
 
 
 class SameScore(_NearestWholes):
@@ -69,9 +81,7 @@ class SameScore(_NearestWholes):
 
     def __init__(self, blocks: Sequence[SignalBlock], min_score: float, version: int) -> None:
         super().__init__(blocks)
-        self._blocks, self._min_score, self._version = blocks, min_score, version
-        self._block_of = owners(starts_of([block.size for block in blocks]))
-        self._position_of = np.concatenate([block.positions for block in blocks])
+        self._min_score, self._version = min_score, version
         self._query = lru_cache(4096)(self._make_query)
         self._least_product = self._query(0).least_affinity(min_score)
 
@@ -84,9 +94,6 @@ class SameScore(_NearestWholes):
 
     def _may_hold(self, ones: Positions, others: Positions) -> Mask:
         return self._products(ones, others) >= self._least_product
-
-    def _locate(self, logo: int) -> tuple[SignalBlock, int]:
-        return self._blocks[self._block_of[logo]], int(self._position_of[logo])
 
     def _make_query(self, logo: int) -> PartsQuery:
         return PartsQuery.upright(columns.rows_at(*self._locate(logo)), self._version)

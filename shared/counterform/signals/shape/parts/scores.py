@@ -19,7 +19,7 @@ Values = NDArray[np.float64]
 # Scores are interpolated in these tables of (values, their scores). Only an identical logo gets 1.
 STRENGTHS = {  # by version
     1: ((-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
-    2: ((-0.04, 0.04, 0.18, 0.45, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
+    2: ((-0.04, 0.04, 0.17, 0.43, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
 }
 # A shared letter is never the same mark.
 LETTERS_ONLY = (0, 0.76, 1), (0, 0.76, 0.795)

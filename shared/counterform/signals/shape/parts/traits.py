@@ -11,6 +11,7 @@ from counterform.signals.shape.parts.hulls import Corners, Hull
 from counterform.signals.shape.parts.polar_grids import SECTORS
 
 COUNT = 11
+DETAIL = 7  # the place of the trait that says how much edge a logo has for its size
 STEPS_PER_SPREAD = 24  # stored values are 24ths of a standard deviation from the icons' mean
 TRAIT = np.dtype([("values", "i1", COUNT)])
 
