@@ -11,17 +11,27 @@ import resvg_py
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from counterform.signals import registry
 from tests.marks import encoded, zipped
 from tests.stack import Stack
-from tests.web.steps import download, search_for
+from tests.web.steps import button, download, search_for
 
 BRANDS = files("fontawesomefree") / "static/fontawesomefree/svgs/brands"
 PICTURES = Path(__file__).parents[2] / "docs/pictures"
+WORD_MARKS = ("SPOTTIFY", "Spot & Fly", "SPORTIFY PRO")  # made up
 
 
 def brand(name, colour="black", width=256):
     drawing = (BRANDS / f"{name}.svg").read_text().replace("<path", f'<path fill="{colour}"')
     return bytes(resvg_py.svg_to_bytes(svg_string=drawing, width=width))
+
+
+def samples():
+    """An archive of every brand's icon, with its name as its words, and of a few word marks."""
+    names = [entry.name.removesuffix(".svg") for entry in BRANDS.iterdir()]
+    rows = [f"{name},{name.removeprefix('square-').split('-')[0].upper()}" for name in names]
+    sheet = "\n".join(["file,text", *rows, *(f",{words}" for words in WORD_MARKS)])
+    return zipped({name: brand(name) for name in names} | {"metadata.csv": sheet})
 
 
 def query():
@@ -66,6 +76,13 @@ def take_pictures(browser, stack, folder):
     with pypdfium2.PdfDocument(page.pdf(format="A4")) as printed:
         save(printed[0].render(1.5).to_pil(), "web-report.png")
 
+    page.goto(stack.url)
+    page.get_by_label("Words").fill("Spotifai")
+    button(page, "Search").click()
+    page.get_by_label("Lowest score").fill("0.5")
+    page.get_by_label("Lowest score").blur()
+    save(shot(page), "web-words.png")
+
     size = {"width": 390, "height": 844}
     page = searched(browser, stack, viewport=size, is_mobile=True, has_touch=True)
     left = shot(page)
@@ -77,10 +94,9 @@ def take_pictures(browser, stack, folder):
 
 
 def main():
-    names = [entry.name.removesuffix(".svg") for entry in BRANDS.iterdir()]
-    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder)) as stack:
-        archive = zipped({name: brand(name) for name in names})
-        stack.api.run("POST", "/v1/collections/brands/imports", archive)
+    signals = ",".join(registry.names())
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), signals=signals) as stack:
+        stack.api.imported("brands", samples())
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             take_pictures(browser, stack, Path(folder))

@@ -72,7 +72,8 @@ def _stored(call: Call[Any], search: Search, ids: list[str]) -> dict[str, Shown]
     versions = {id: slot.stored for id, slot in slots.items() if slot.stored}
     figures: dict[str, Shown] = dict.fromkeys(ids, "Erased since the search.")
     for match in search.matches:
-        if not match.has_image and versions.pop(match.id, None):
+        if not match.has_image and match.id in versions:
+            del versions[match.id]  # it has no thumbnail to fetch
             is_newer = moment(slots[match.id].arrived) > search.finished_at
             figures[match.id] = Words(match.text or "", "Replaced since the search." * is_newer)
     for id, png in thumbnails(call, search.collection, "logos", versions).items():

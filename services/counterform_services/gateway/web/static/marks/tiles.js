@@ -41,10 +41,14 @@ async function draw(element) {
 
 /** A logo in a grid. `open` is what a click does; `extras` go below its id. */
 export function card(source, record, open, ...extras) {
-  const summary = Object.values(record.metadata ?? {}).map(spelt).join(" · ");
+  const summary = Object.values(record.metadata ?? {})
+    .map(spelt)
+    .join(" · ");
   const caption = [
     h("bdi.name", { title: source.name }, source.name),
-    record.text && !isWordMark(record) && h("q.words", { title: record.text }, h("bdi", {}, record.text)),
+    record.text &&
+      !isWordMark(record) &&
+      h("q.words", { title: record.text }, h("bdi", {}, record.text)),
     h("bdi.hint", {}, summary),
   ];
   return h(

@@ -26,7 +26,8 @@ export function lettering(text) {
 export function wordsEditor(url, record, onSave) {
   const [input, origin] = [wordsInput({ value: record.text }), h("span", { role: "status" })];
   function tell({ text, text_source }) {
-    if (text_source === "read") fill(origin, "Read from the image. Correct them if they are wrong.");
+    if (text_source === "read")
+      fill(origin, "Read from the image. Correct them if they are wrong.");
     else if (text_source === "given") fill(origin, text ? "As given." : "Given as having none.");
     else fill(origin, "None were read from the image.");
   }

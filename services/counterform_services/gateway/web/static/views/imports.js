@@ -39,7 +39,9 @@ export function importsPanel(app) {
     const onUpload = (done, total) => fill(upload, progressBar("Uploading…", done, total));
     const url = path`v1/collections/${app.collection}/imports`;
     const options = { replace: replace.checked };
-    const job = await call("POST", url, { ...given, options, onUpload }).finally(() => fill(upload));
+    const job = await call("POST", url, { ...given, options, onUpload }).finally(() =>
+      fill(upload),
+    );
     add({ id: job.id, name: (file ?? sheet).name });
     archive.clear();
     csv.clear();

@@ -25,7 +25,9 @@ export function queryPanel(app, query, onCrop) {
       try {
         const picture = await source.picture();
         tools.hidden = !picture.url;
-        return picture.url ? [cropper(picture, query.crop, setCrop), note] : wordsStage(picture.text);
+        return picture.url
+          ? [cropper(picture, query.crop, setCrop), note]
+          : wordsStage(picture.text);
       } catch (error) {
         if (error.code === "page_required") turnTo(1);
         return h("div.stage.hint", {}, "No picture"); // the search fails too, and gives the cause
@@ -127,7 +129,11 @@ export function wordsField(query, onChange) {
     if (!isBeingTyped) input.value = shown = query.text ?? used ?? "";
     if (query.text !== undefined) fill(hint, "As you typed them. ", undo);
     else if (used === undefined) fill(hint, "Reading…");
-    else fill(hint, used ? "Correct them if they are wrong." : "None were read. Type any that it has.");
+    else
+      fill(
+        hint,
+        used ? "Correct them if they are wrong." : "None were read. Type any that it has.",
+      );
   }
   return { element: field("Words", input, hint), show };
 }

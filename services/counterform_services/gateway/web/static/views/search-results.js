@@ -19,7 +19,11 @@ export function results(app, query, job, isFiltered) {
 
   async function report(format) {
     const preview = format === "html" ? await query.source.preview() : null;
-    const options = { format, preview: preview?.id, title: query.source.name.slice(0, LONGEST_TITLE) };
+    const options = {
+      format,
+      preview: preview?.id,
+      title: query.source.name.slice(0, LONGEST_TITLE),
+    };
     await download(path`v1/jobs/${job.id}/report`, options);
   }
 
@@ -28,7 +32,11 @@ export function results(app, query, job, isFiltered) {
     const rank = h("span.rank", {}, String(match.rank));
     const others =
       match.others.length > 0 &&
-      h("span.hint", { title: match.others.join(", ") }, `and ${count(match.others.length, "other")}`);
+      h(
+        "span.hint",
+        { title: match.others.join(", ") },
+        `and ${count(match.others.length, "other")}`,
+      );
     const open = () => compare(app, pairs, place);
     const look = { kind: "quiet.onward", symbol: "search", iconOnly: true };
     return h(

@@ -39,7 +39,11 @@ export function startScreen(app) {
     "div.start",
     {},
     h("h1", {}, "Which marks are like this one?"),
-    h("p.lede", {}, "Ranked by how they look, how they sound and what they show, each with its reason."),
+    h(
+      "p.lede",
+      {},
+      "Ranked by how they look, how they sound and what they show, each with its reason.",
+    ),
     h(
       "div.drop-zone",
       {},
@@ -48,7 +52,12 @@ export function startScreen(app) {
       button("Choose an image", chooseQuery(app), { kind: "primary" }),
       h("small", {}, "A drawing, a photo, a scan or a PDF. You can crop it next."),
     ),
-    h("div", {}, h("h2.hint", {}, "Or type a mark’s words, or what its figure shows"), typedQueryForm(app)),
+    h(
+      "div",
+      {},
+      h("h2.hint", {}, "Or type a mark’s words, or what its figure shows"),
+      typedQueryForm(app),
+    ),
     last && h("p", {}, h("a", resume, "Back to the search for ", h("bdi", {}, last.source.name))),
     loaded(null, () => samples(app)),
   );
@@ -62,7 +71,11 @@ async function samples(app) {
     const { id } = logo;
     const source = new LogoSource(app.collection, id);
     const onclick = () => app.searchWith({ source });
-    return h("button.card", { type: "button", title: id, "aria-label": id, onclick }, tile(source, logo));
+    return h(
+      "button.card",
+      { type: "button", title: id, "aria-label": id, onclick },
+      tile(source, logo),
+    );
   });
   return [
     h("h2.hint", {}, "Or start from a logo in the collection"),
