@@ -9,7 +9,7 @@ from counterform.api.jobs import ErasedCollection, Written
 from counterform.description import require_searchable
 from counterform.errors import CounterformError
 from counterform.store.catalogue.packs import Entry, Pack, Shelf
-from counterform.store.catalogue.signals import Keys
+from counterform.store.catalogue.signals import SignalKeys
 from counterform.store.catalogue.writer import SignalsChanged
 from counterform.store.jobs.types import MATCH_BULK
 from counterform_services.extractor.descriptions import (
@@ -18,10 +18,10 @@ from counterform_services.extractor.descriptions import (
     stored_artwork,
 )
 from counterform_services.runtime import watch_checks
-from counterform_services.runtime.work import Outcome, Work
+from counterform_services.runtime.work import Handled, Work
 
 
-def write(work: Work) -> Outcome:
+def write(work: Work) -> Handled:
     """The handler of a write to one logo or alert, or of the erasing of a watch."""
     if not apply_own_pack(work):
         return None
@@ -34,7 +34,7 @@ def set_watch(work: Work) -> None:
         work.store.jobs.hand_over(work.job, MATCH_BULK)
 
 
-def erase_collection(work: Work) -> Outcome:
+def erase_collection(work: Work) -> Handled:
     return ErasedCollection(collection=work.job.collection) if apply_own_pack(work) else None
 
 
@@ -98,7 +98,7 @@ def _commit(work: Work, pack: Pack) -> tuple[dict[str, CounterformError], set[st
             signals = store.catalogue.signals(collection)
 
 
-def _unsearchable(entries: list[Entry], keys: Keys) -> dict[str, CounterformError]:
+def _unsearchable(entries: list[Entry], keys: SignalKeys) -> dict[str, CounterformError]:
     """The word marks that a collection of these signals could never find, by id."""
     refused = {}
     for entry in (entry for entry in entries if not entry.data):
