@@ -54,7 +54,11 @@ def save(image, name):
 def shot(page):
     page.mouse.move(0, 0)
     page.locator("[aria-busy]").first.wait_for(state="detached")
-    page.wait_for_timeout(3000)  # for the thumbnails in sight
+    page.wait_for_function(
+        """() => [...document.querySelectorAll(".tile.pending")]
+            .every((tile) => tile.getBoundingClientRect().top > innerHeight)"""
+    )
+    page.wait_for_timeout(500)  # for transitions
     return Image.open(io.BytesIO(page.screenshot()))
 
 

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.concept.test_signal import ICONS
 from tests.marks import lettered, mark
 from tests.stack import collection_path, logo_path
 from tests.web.hostile import MARKUP_ID
@@ -33,8 +34,9 @@ def test_a_word_mark_is_added_found_by_its_sound_and_reported(sign_in, api, coll
     search_words(page, "SEVA")
     [best, *_] = api.search(collection, text="SEVA")
     expect(page.locator(".results .tile").first).to_have_text("CEVA")
-    expect(page.locator(".results .signals").first).to_contain_text("shape \u2013")
+    expect(page.locator(".results .signals").first).to_contain_text("words 0.")
     page.locator(".results button.card").first.click()
+    expect(page.locator(".comparison .signal")).to_contain_text(["shape \u2013", "words 0."])
     expect(page.get_by_role("dialog").locator(".stage")).to_have_text(["SEVA", "CEVA"])
     expect(page.locator(".summary")).to_have_text(best["explanation"]["summary"])
     expect(button(page, "File")).to_have_count(0)
@@ -137,9 +139,17 @@ def test_filings_of_one_brand_take_one_place(sign_in, api, collection, tmp_path)
     expect(page.locator(".others .name")).to_have_text(["a2", "a3"])
 
 
-def test_a_subject_names_the_signal_that_the_collection_lacks(sign_in):
+def test_a_subject_finds_its_figure_once_the_collection_has_the_signal(sign_in, api, collection):
+    for icon in ("anchor", "horse", "umbrella"):
+        api.add(collection, icon, (ICONS / f"solid/{icon}.svg").read_bytes(), text="")
     page = sign_in()
-    page.get_by_label("Subject").fill("lion")
+    page.get_by_label("Subject").fill("horse")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("concept")
     expect(button(page, "Watch for this mark")).to_be_hidden()
+
+    api.run("PUT", collection_path(collection), json={"signals": ["shape", "concept"]})
+    button(page, "Search").click()
+    expect(names(page).first).to_have_text("horse")
+    page.locator(".results button.card").first.click()
+    expect(page.locator("figcaption").first).to_have_text("Described as horse")

@@ -50,7 +50,7 @@ def gather_figures(
     if stored_query and isinstance(stored := figures[stored_query], Figure):
         return stored, figures
     had_image = any(match.explanation.query_region != NOWHERE for match in search.matches)
-    if not had_image and (words := search.text or request.subject):
+    if not had_image and (words := ", ".join(filter(None, [search.text, request.subject]))):
         return Words(words), figures
     return figures[stored_query] if stored_query else "The image was not kept.", figures
 

@@ -51,15 +51,20 @@ export function conditions(filter) {
 // Rounded down, so that a score never seems to reach a threshold that it misses.
 const twoPlaces = (score) => (Math.floor(score * 100 + 1e-4) / 100).toFixed(2);
 
-/** Each signal's own score, or nothing if one signal alone gave the match its score. */
-export function signalScores({ scores }) {
-  const items = Object.entries(scores).map(([name, score]) => {
+/**
+ * Each signal's own score, or nothing if the search used only one signal. Those that one of the two
+ * marks lacks are listed only `inFull`.
+ */
+export function signalScores({ scores }, { inFull } = {}) {
+  if (Object.keys(scores).length < 2) return null;
+  const listed = Object.entries(scores).filter(([, score]) => inFull || score !== null);
+  const items = listed.map(([name, score]) => {
     const title = score === null && "One of the two marks lacks this signal";
     const figure = score === null ? "–" : twoPlaces(score);
     const bar = h("meter", { value: score ?? 0, "aria-hidden": "true" });
     return h("span.signal", { title }, h("span", {}, name), " ", bar, h("b", {}, figure));
   });
-  return items.length > 1 && h("span.signals", {}, items);
+  return h("span.signals", {}, items);
 }
 
 /** A score with its verdict. The paper's methods give a `distance`, and have no thresholds. */

@@ -75,7 +75,7 @@ async function sideBySide(app, pair, layers, signal) {
     return { ...mark, segmentation, figure };
   };
   const [query, logo, record] = await Promise.all([
-    draw("query", "logo", "Query"),
+    draw("query", "logo", pair.query.source.subject ? "Described as" : "Query"),
     draw("logo", "query", "Match"),
     sides.logo.source.record(),
   ]);
@@ -89,7 +89,13 @@ async function sideBySide(app, pair, layers, signal) {
     h(
       "div.stack",
       {},
-      h("section", {}, h("h3", {}, "Why they match"), reason(pair), signalScores(pair)),
+      h(
+        "section",
+        {},
+        h("h3", {}, "Why they match"),
+        reason(pair),
+        signalScores(pair, { inFull: true }),
+      ),
       logoWords(app, sides.logo.source, record, () => {}),
       pair.others?.length > 0 && (await others(app, pair.others)),
       explanation.components.length > 0 && nearest(explanation.components, marks),

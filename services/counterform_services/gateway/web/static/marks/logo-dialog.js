@@ -71,7 +71,7 @@ async function details(app, source, onEdit, onErase) {
   return h(
     "div.side-by-side.logo",
     {},
-    h("figure", {}, stage, chips, record.sha256 && legend()),
+    h("figure", {}, stage, chips, drawing.segmentation?.components.length > 0 && legend()),
     h(
       "div.stack",
       {},
