@@ -14,6 +14,7 @@ from counterform.errors import CounterformError
 # Key → the module whose `SIGNAL` implements it.
 SIGNALS: dict[str, str] = {
     "shape.1": "counterform.signals.shape",
+    "shape.2": "counterform.signals.shape.version_2",
     "words.1": "counterform.signals.words.signal",
     "concept.1": "counterform.signals.concept",
     "colour.1": "counterform.signals.colour",

@@ -53,6 +53,9 @@ class Large:
 
 
 class WordsSignal(Signal[WordsQuery, Large]):
+    def fetch(self) -> None:
+        load_networks()  # they come with the package, so there is nothing to download
+
     def describe(self, artwork: Artwork) -> bytes | None:
         if artwork.text is not None:
             return describe_text(artwork.text)
@@ -154,7 +157,6 @@ class WordsSignal(Signal[WordsQuery, Large]):
         return screen_block
 
     def warm_up(self, artwork: Artwork) -> None:
-        load_networks()
         data = describe_text("warm up") or b""
         block = SignalBlock(self.pack([data]), read_only(np.ones(1, np.bool_)))
         for stage in (None, Large()):
