@@ -33,7 +33,7 @@ from counterform.signals.shape.parts.affinity import Packed
 Logo = tuple[str, bytes, dict[str, Any]]  # an id, the bytes of its `shape`, and metadata
 
 CACHE = user_cache_path("counterform") / "benchmarks"
-KEY = "shape.1"  # descriptions here are the bytes of this one signal
+KEY = "shape.2"  # descriptions here are the bytes of this one signal
 PREFIX = "EM"  # of their ids
 NEIGHBOURHOOD_ROWS = 400
 FEATURE_NOISE = 8  # in 255ths

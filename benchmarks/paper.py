@@ -32,7 +32,7 @@ class Edited:
 
     def __init__(self, logos: Path) -> None:
         paths = sorted((logos / "gallery").iterdir())
-        self.blocks = tabulate([describe(path, signals=["shape"]) for path in paths], ["shape.1"])
+        self.blocks = tabulate([describe(path, signals=["shape"]) for path in paths], ["shape.2"])
         positions = {path.name: position for position, path in enumerate(paths)}
         self.everything = np.arange(len(paths))
         with (logos / "queries/truth.csv").open() as file:

@@ -12,7 +12,11 @@ from pathlib import Path
 from counterform import Description, Index, describe
 
 HAS_SIGNALS = hasattr(Index, "of_keys")  # release 0.1.0 has none
-SHAPE_ALONE = {"signals": ["shape"]} if HAS_SIGNALS else {}
+KEY = "shape.1"  # the version that both have
+if HAS_SIGNALS:
+    from counterform.artwork import Artwork
+    from counterform.description import describe_artwork
+NEWER_FIELDS = {"scores", "text", "has_image", "others"}  # of a match
 
 indexes = {}
 logos = []  # each an id, the bytes of `shape`, and metadata
@@ -26,8 +30,14 @@ def timed(run):
 
 def describe_files(paths):
     images = [Path(path).read_bytes() for path in paths]
-    seconds, made = timed(lambda: [describe(image, **SHAPE_ALONE) for image in images])
-    return seconds, [(d.signals["shape.1"] if HAS_SIGNALS else d.to_bytes()).hex() for d in made]
+    seconds, made = timed(lambda: [described(image) for image in images])
+    return seconds, [data.hex() for data in made]
+
+
+def described(image):
+    if HAS_SIGNALS:
+        return describe_artwork(Artwork(image), [KEY]).signals[KEY]
+    return describe(image).to_bytes()
 
 
 def receive(more):
@@ -36,9 +46,12 @@ def receive(more):
 
 
 def apply(name, start, stop):
-    index, changes = indexes.setdefault(name, Index(**SHAPE_ALONE)), logos[start:stop]
+    index, changes = (
+        indexes.setdefault(name, Index.of_keys([KEY]) if HAS_SIGNALS else Index()),
+        logos[start:stop],
+    )
     if HAS_SIGNALS:
-        changes = ((id, Description({"shape.1": data}), fields) for id, data, fields in changes)
+        changes = ((id, Description({KEY: data}), fields) for id, data, fields in changes)
     return timed(lambda: index.apply(changes))
 
 
@@ -58,7 +71,7 @@ def duplicates(name, min_score):
 def search(name, path, options):
     image = Path(path).read_bytes()
     seconds, matches = timed(lambda: indexes[name].search(image, **options))
-    return seconds, [match.model_dump(mode="json", exclude={"scores"}) for match in matches]
+    return seconds, [match.model_dump(mode="json", exclude=NEWER_FIELDS) for match in matches]
 
 
 if __name__ == "__main__":

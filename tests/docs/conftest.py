@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from counterform import Client
+from counterform.signals import registry
 from tests.marks import mark
 
 LOGOS = {"acme.png": 1, "bolt.png": 2, "crest.png": 3, "delta.png": 4}
@@ -68,12 +69,14 @@ def client(stack, files, receiver):
     variables = {
         "COUNTERFORM_URL": stack.url,
         "COUNTERFORM_API_KEY": stack.key,
+        "COUNTERFORM_SIGNALS": "",  # a reader has them all
         "RECEIVER_URL": f"http://127.0.0.1:{receiver.server_port}/hook",
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }
     with mock.patch.dict(os.environ, variables), Client() as client:
         collections, webhooks = client.collections.list(), client.webhooks.list()
         for name in ("default", "register"):
+            client.collections.set(name, signals=registry.names())
             client.import_files(name, "logos")
         yield client
         for webhook in client.webhooks.list():

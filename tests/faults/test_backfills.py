@@ -99,7 +99,7 @@ def test_a_signal_is_added_to_a_live_collection_under_kills(stack, api, collecti
     assert job["progress"]["done"] == job["progress"]["total"]
     assert (api.get(path)["signals"], api.get(path)["backfill"]) == (["shape", "toy"], None)
     assert found_by_colour(api, collection, "lime") == {f"green-{n}" for n in range(rounds)}
-    assert stack.store.catalogue.is_described(collection, ("shape.1", "toy.1"))
+    assert stack.store.catalogue.is_described(collection, ("shape.2", "toy.1"))
     # By default both signals score, and either can put a logo on the list.
     best = api.search(collection, coloured(77, "red"))[0]
     assert best["id"].startswith("red") and best["scores"]["toy"] > 0.8 > best["scores"]["shape"]
@@ -187,7 +187,7 @@ def test_a_release_that_changes_a_signal_fills_it_in_by_itself(tmp_path, collect
 
         def has_switched():
             assert found_by_colour(new.api, collection, "red") == reds
-            return new.store.catalogue.signals(collection).in_use == ("shape.1", "toy.2")
+            return new.store.catalogue.signals(collection).in_use == ("shape.2", "toy.2")
 
         eventually(has_switched)
         assert has_switched()

@@ -84,8 +84,8 @@ def test_descriptions_that_the_bucket_lacks_are_made_again(stack, api, collectio
         bucket.remove(name)
     stack.lose_redis()
     assert all_that_shows(api, collection) == before
-    [record] = stack.store.catalogue.records(collection, "logos", ["m5"], ["shape.1"])
-    assert stack.bucket_holds(record.signals["shape.1"])
+    [record] = stack.store.catalogue.records(collection, "logos", ["m5"], ["shape.2"])
+    assert stack.bucket_holds(record.signals["shape.2"])
 
 
 def test_a_lost_redis_is_noticed_and_rebuilt_the_same(stack, api, collection):

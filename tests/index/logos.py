@@ -55,9 +55,9 @@ def description(seed):
 
 def rows_of(described):
     """The shape of a description or of a query."""
-    return ShapeRows.from_bytes(described.signals["shape.1"])
+    return ShapeRows.from_bytes(described.signals["shape.2"])
 
 
 @cache
 def query(seed, method="parts"):
-    return make_query(Artwork(png(seed)), MatchOptions(method=method), ["shape.1"])
+    return make_query(Artwork(png(seed)), MatchOptions(method=method), ["shape.2"])

@@ -50,7 +50,7 @@ def test_it_keeps_most_of_the_exhaustive_list_with_exact_scores(index, filter):
 
 
 def test_cells_lie_in_order_of_penalty_and_each_band_knows_its_lowest(index):
-    for block in (block.signals["shape.1"] for block in index._state.blocks()):
+    for block in (block.signals["shape.2"] for block in index._state.blocks()):
         cells = np.split(block.columns["parts"]["penalty"], block.columns["cells.starts"][1:-1])
         for penalties, bands in zip(cells, block.columns["bands"].reshape(-1, 8), strict=True):
             ordered = sorted(penalties.tolist())

@@ -128,7 +128,7 @@ def test_counting_and_ranking_share_one_pass_over_a_filter(monkeypatch):
 def test_a_bad_batch_changes_nothing():
     index = filled(3)
     with pytest.raises(CounterformError):
-        index.apply([("logo 0", None, {}), ("new", Description({"shape.1": b"damaged"}), {})])
+        index.apply([("logo 0", None, {}), ("new", Description({"shape.2": b"damaged"}), {})])
     assert len(index) == 3
 
 

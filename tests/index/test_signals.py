@@ -14,18 +14,19 @@ from counterform.index.watches import WatchSet
 from counterform.options import METHOD_NAMES, MatchOptions
 from counterform.query import Query, compare, make_query, query_of
 from counterform.signals import registry
-from counterform.signals.shape import SIGNAL as SHAPE
 from counterform.signals.shape import first_stage
+from counterform.signals.shape.version_2 import SIGNAL as SHAPE
 from tests.index import logos, toy_signal
 from tests.index.logos import coloured
 
-BOTH = ("shape.1", "toy.1")
+BOTH = ("shape.2", "toy.1")
 COLOURS = ("red", "blue", "black")
 
 
 @pytest.fixture(autouse=True)
 def toy(monkeypatch):
     monkeypatch.setitem(registry.SIGNALS, toy_signal.KEY, toy_signal.__name__)
+    monkeypatch.setenv("COUNTERFORM_SIGNALS", "shape,toy")
 
 
 @pytest.fixture
@@ -105,7 +106,7 @@ def test_a_signal_that_is_not_there_is_named(signals, options, cause):
 
 
 def test_a_query_computes_only_what_its_method_reads(monkeypatch):
-    assert query(1, "red", method="parts").keys == ("shape.1",)
+    assert query(1, "red", method="parts").keys == ("shape.2",)
     assert len(logos.rows_of(query(1, "red", method="border-all")).parts) == 0
     monkeypatch.setattr(SHAPE, "describe", None)
     assert list(query(1, "red", signals=["toy"]).signals) == ["toy.1"]
@@ -115,13 +116,13 @@ def test_an_index_keeps_only_its_own_signals_and_ranks_by_those():
     index = Index(["shape"])
     index.add("red", describe(coloured(2, "red")))
     (match,) = index.rank(query(1, "red"), limit=5)
-    assert (index.keys, match.scores) == (("shape.1",), {"shape": match.score, "toy": None})
+    assert (index.keys, match.scores) == (("shape.2",), {"shape": match.score, "toy": None})
 
 
 def test_a_later_version_stands_beside_the_earlier(monkeypatch, index, tmp_path):
     index.save(tmp_path)
     monkeypatch.setitem(registry.SIGNALS, "toy.2", toy_signal.__name__)
-    assert (Index().keys, Index.open(tmp_path).keys) == (("shape.1", "toy.2"), BOTH)
+    assert (Index().keys, Index.open(tmp_path).keys) == (("shape.2", "toy.2"), BOTH)
     assert Index.open(tmp_path).search(coloured(9, "red"))[0].id == "same colour"
     monkeypatch.delitem(registry.SIGNALS, "toy.1")
     with pytest.raises(CounterformError, match=r"no signal 'toy\.1'"):
@@ -187,7 +188,7 @@ def test_a_description_has_an_item_of_any_length_for_each_signal_that_it_has():
     both = logos.encode(Image.fromarray(np.hstack([red, ImageOps.mirror(blue)])))
     made = [describe(image) for image in (coloured(1, "black"), coloured(1, "red"), both)]
     assert [len(one.signals.get("toy.1", b"")) for one in made] == [0, 19, 22]
-    assert list(made[0].signals) == ["shape.1"]
+    assert list(made[0].signals) == ["shape.2"]
     for one in (*made, Description({}), Description({"toy.1": b"\n{" * 50_000})):
         assert Description.from_bytes(one.to_bytes()) == one
         assert hash(Description.from_bytes(one.to_bytes())) == hash(one)

@@ -28,7 +28,7 @@ def query_of(image):
 
 
 def block_of(queries):
-    return tabulate([Description(query.signals) for query in queries], ["shape.1"])["shape.1"]
+    return tabulate([Description(query.signals) for query in queries], ["shape.2"])["shape.2"]
 
 
 def whole_vector(image):

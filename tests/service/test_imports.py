@@ -166,9 +166,9 @@ def test_an_original_is_read_without_the_rest_of_its_pack(stack, api, collection
 def test_erasing_an_imported_logo_removes_its_description_and_thumbnail(stack, api, collection):
     api.imported(collection, zipped({"a": mark(9012), "b": mark(9013)}))
     kept = {
-        id: [api.request("GET", logo_path(collection, id) + "/thumbnail").data, signals["shape.1"]]
+        id: [api.request("GET", logo_path(collection, id) + "/thumbnail").data, signals["shape.2"]]
         for id, _, signals, _ in stack.store.catalogue.records(
-            collection, "logos", ["a", "b"], ["shape.1"]
+            collection, "logos", ["a", "b"], ["shape.2"]
         )
     }
     assert all(map(stack.bucket_holds, kept["a"] + kept["b"]))

@@ -3,8 +3,15 @@
 import pytest
 
 from counterform import Description, Index, describe
+from counterform.artwork import Artwork
+from counterform.description import describe_artwork, load_picture
+from counterform.matching import compare, make_query
+from counterform.options import MatchOptions
+from counterform.signals import registry
 from tests.marks import mark
 from tests.upgrade.released import FOLDER, QUERY, SHOWN, as_released
+
+ALL = registry.names()
 
 
 @pytest.mark.parametrize("method", SHOWN["index_lists"])
@@ -24,11 +31,21 @@ def test_a_saved_index_can_be_changed_and_saved_again(tmp_path):
 
 
 def test_a_descriptions_bytes_are_found_by_their_image():
-    index = Index()
-    index.add("old", Description.from_bytes((FOLDER / "description.bin").read_bytes()))
-    assert [(match.id, match.score) for match in index.search(QUERY)] == [("old", 1)]
+    old, index = Description.from_bytes((FOLDER / "description.bin").read_bytes()), Index(ALL)
+    index.add("old", old)
+    [match] = index.search(QUERY)
+    assert match.id == "old" and match.score > 0.98
+    options = MatchOptions()
+    assert compare(make_query(load_picture(QUERY, options), options), old).score > 0.98
 
 
-def test_describing_an_image_changes_only_with_its_version():
-    """If this fails, stored descriptions no longer equal new ones: give the change a version."""
-    assert describe(QUERY) == Description.from_bytes((FOLDER / "description.bin").read_bytes())
+def test_a_saved_index_takes_todays_descriptions_and_queries():
+    index, options = Index.open(FOLDER / "index"), MatchOptions()
+    index.add("new", describe(mark(40), signals=ALL))
+    [match] = index.rank(make_query(load_picture(mark(40), options), options), limit=1)
+    assert match.id == "new" and match.score > 0.98
+
+
+def test_version_1_of_shape_describes_as_it_did():
+    described = describe_artwork(Artwork(QUERY), ["shape.1"])
+    assert described == Description.from_bytes((FOLDER / "description.bin").read_bytes())

@@ -5,9 +5,13 @@ import shutil
 
 import pytest
 
+from counterform.options import PAPER_METHODS, SAME_MARK
+from counterform.signals import registry
 from tests.marks import mark, zipped
 from tests.stack import Api, Stack, eventually, logo_path
 from tests.upgrade.released import FOLDER, QUERY, SHOWN, as_released
+
+SHAPE = registry.newest_keys(["shape"])
 
 
 @pytest.fixture(scope="module", params=["with its Redis", "without its Redis"])
@@ -24,6 +28,9 @@ def upgraded(request, tmp_path_factory):
                 stack.store.bucket.put(name, path.read_bytes())
     with stack:
         eventually(lambda: len(stack.api.answers("/v1/collections")["collections"]) == 4)
+        # The sweeper has each collection backfilled to the newest version of `shape`.
+        eventually(lambda: stack.store.catalogue.signals("register").in_use == SHAPE)
+        eventually(lambda: not stack.store.backfills.marks())
         yield stack
 
 
@@ -40,7 +47,7 @@ def test_files_are_the_same(upgraded):
 
 def test_alerts_keep_their_ids_and_dismissals(upgraded):
     def essence(alerts):
-        return {a["id"]: (a["watch"], a["logo_id"], a["score"], a["dismissed"]) for a in alerts}
+        return {a["id"]: (a["watch"], a["logo_id"], a["dismissed"]) for a in alerts}
 
     assert {alert["dismissed"] for alert in SHOWN["alerts"]} == {True, False}
     eventually(
@@ -50,14 +57,23 @@ def test_alerts_keep_their_ids_and_dismissals(upgraded):
 
 def test_alerts_keep_their_times_if_redis_was_kept(upgraded):
     upgraded.await_compacted()
-    alerts = as_released(upgraded.api.listed("register", "alerts"), SHOWN["alerts"])
-    assert (alerts == SHOWN["alerts"]) == upgraded.kept_redis
+    now, then = (
+        {alert["id"]: alert["raised_at"] for alert in alerts}
+        for alerts in (upgraded.api.listed("register", "alerts"), SHOWN["alerts"])
+    )
+    assert (now == then) == upgraded.kept_redis
 
 
-@pytest.mark.parametrize("method", SHOWN["lists"])
-def test_lists_are_the_same(upgraded, method):
+@pytest.mark.parametrize("method", PAPER_METHODS)
+def test_the_papers_lists_are_the_same(upgraded, method):
     expected = SHOWN["lists"][method]
     assert as_released(upgraded.api.search("register", QUERY, method=method), expected) == expected
+
+
+def test_the_same_marks_are_found(upgraded):
+    same = {match["id"] for match in SHOWN["lists"]["parts"] if match["score"] >= SAME_MARK}
+    assert len(same) == 2
+    assert {m["id"] for m in upgraded.api.search("register", QUERY, min_score=SAME_MARK)} == same
 
 
 def test_keys_and_webhooks_are_the_same(upgraded):
@@ -93,8 +109,8 @@ def test_collections_keep_shape_alone(upgraded):
 
 def test_descriptions_reach_the_bucket_and_outlast_redis(upgraded):
     upgraded.await_compacted()
-    for records in upgraded.store.catalogue.scan("register", "logos", ["shape.1"]):
-        assert all(upgraded.bucket_holds(record.signals["shape.1"]) for record in records)
+    for records in upgraded.store.catalogue.scan("register", "logos", SHAPE):
+        assert all(upgraded.bucket_holds(record.signals[SHAPE[0]]) for record in records)
     before = [upgraded.api.listed("register", kind) for kind in ("logos", "watches", "alerts")]
     upgraded.lose_redis()
     after = [upgraded.api.listed("register", kind) for kind in ("logos", "watches", "alerts")]

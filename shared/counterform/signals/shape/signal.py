@@ -48,6 +48,10 @@ class Shape(Signal[ShapeQuery, Cells]):
         components = describe_components(picture)
         return ShapeRows(picture.region, parts, contours, traits, components).to_bytes()
 
+    def adopt(self, data: bytes) -> bytes:
+        """Every version has the same layout, and its vectors mean the same."""
+        return data
+
     def check(self, data: bytes) -> None:
         layout.split(data)
 
