@@ -50,7 +50,7 @@ def gather_figures(
     if stored_query and isinstance(stored := figures[stored_query], Figure):
         return stored, figures
     had_image = any(match.explanation.query_region != NOWHERE for match in search.matches)
-    if not had_image and (words := search.text or request.subject):
+    if not had_image and (words := ", ".join(filter(None, [search.text, request.subject]))):
         return Words(words), figures
     return figures[stored_query] if stored_query else "The image was not kept.", figures
 
@@ -72,7 +72,8 @@ def _stored(call: Call[Any], search: Search, ids: list[str]) -> dict[str, Shown]
     versions = {id: slot.stored for id, slot in slots.items() if slot.stored}
     figures: dict[str, Shown] = dict.fromkeys(ids, "Erased since the search.")
     for match in search.matches:
-        if not match.has_image and versions.pop(match.id, None):
+        if not match.has_image and match.id in versions:
+            del versions[match.id]  # it has no thumbnail to fetch
             is_newer = moment(slots[match.id].arrived) > search.finished_at
             figures[match.id] = Words(match.text or "", "Replaced since the search." * is_newer)
     for id, png in thumbnails(call, search.collection, "logos", versions).items():
