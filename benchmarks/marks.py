@@ -182,7 +182,10 @@ class Sets:
     def subjects(self, system: System) -> Figures:
         rows = _rows(self._marks / "subjects/classes.csv")
         images = [self._marks / "subjects/images" / row["id"] for row in rows]
-        classes, scores = _members([row["class"] for row in rows]), system.search(images, images, None)
+        classes, scores = (
+            _members([row["class"] for row in rows]),
+            system.search(images, images, None),
+        )
         np.fill_diagonal(scores, -2)
         precisions = [
             metrics.average_precision(ranks_of([at for at in members if at != one], scores[one]))
@@ -203,7 +206,10 @@ class Sets:
     def classes(self, system: System) -> Figures:
         rows = _rows(self._logos / "classes.csv")
         images = [self._logos / "gallery" / row["id"] for row in rows]
-        classes, scores = _members([row["class"] for row in rows]), system.search(images, images, None)
+        classes, scores = (
+            _members([row["class"] for row in rows]),
+            system.search(images, images, None),
+        )
         recall = np.mean(_by_class(classes, scores, metrics.normalised_recall))
         yield "classes, normalised recall", f"{recall:.2f}"
 

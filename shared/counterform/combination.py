@@ -37,7 +37,7 @@ class Weights(NamedTuple):
     decisive: float  # the shape score that makes the same mark, whatever concept says
 
 
-FITTED = Weights(0.3, 0.1, 0.4, (0.2, 0.4, 0.8, 1), (0.1, 0.3, 0.6), 0.88)
+FITTED = Weights(0.4, 0, 0.3, (0.273, 0.456, 0.853, 1.046), (0.113, 0.221, 0.512), 0.862)
 FIGURE_SCORES = (0.2, 0.35, WORTH_A_LOOK, SAME_MARK)
 LIKENESS_SCORES = FIGURE_SCORES[:-1]
 
@@ -68,7 +68,9 @@ class Combination:
 
         That is one which shares no deciding signal with the query, or only words that score 0.
         """
-        rows = {name: row for name, row in zip(self.names, scores, strict=True) if name in self.held}
+        rows = {
+            name: row for name, row in zip(self.names, scores, strict=True) if name in self.held
+        }
         if WORDS in rows:
             rows[WORDS] = np.where(rows[WORDS] > 0, rows[WORDS], np.nan)
         if len(rows) == 1:

@@ -55,7 +55,9 @@ class Query:
     def thresholds(self, min_score: float) -> dict[str, float]:
         """By key, for the signals that shortlist: a match at `min_score` reaches one of these."""
         least = self.combination.thresholds(min_score)
-        return {key: least[name] for key in self.signals if (name := registry.name_of(key)) in least}
+        return {
+            key: least[name] for key in self.signals if (name := registry.name_of(key)) in least
+        }
 
     def score(self, blocks: Mapping[str, SignalBlock], logos: Positions) -> SignalScores:
         """Each signal's scores of `logos`, which are rising. `blocks` are by key."""

@@ -178,7 +178,9 @@ class TestThroughTheIndex:
         for names in (NAMES, ["shape", "concept"], ["shape", "colour"], ["words", "concept"]):
             asked = query(*names)
             each = sorted((-compare(asked, one).score, id) for id, one in logos.items())
-            for least, limit in itertools.product([0.3, WORTH_A_LOOK, SAME_MARK, 0.9], [3, 60, None]):
+            for least, limit in itertools.product(
+                [0.3, WORTH_A_LOOK, SAME_MARK, 0.9], [3, 60, None]
+            ):
                 wanted = [(id, -less) for less, id in each if -less >= least]
                 matches = index.rank(asked, limit=limit, min_score=least)
                 assert [(match.id, match.score) for match in matches] == wanted[:limit]

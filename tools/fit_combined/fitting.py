@@ -75,7 +75,9 @@ def print_figures(shape: Values, concept: Values, relations: Relations, weights:
     for name, scores in tables.items():
         print(name)
         for kind, pairs in vars(relations).items():
-            shares = (f"{np.mean(scores[pairs] >= at):.3%} at {at}" for at in (WORTH_A_LOOK, SAME_MARK))
+            shares = (
+                f"{np.mean(scores[pairs] >= at):.3%} at {at}" for at in (WORTH_A_LOOK, SAME_MARK)
+            )
             print(f"  {kind}: {', '.join(shares)}")
             if pairs is not relations.unrelated:
                 print(f"    mAP {mean_precision(scores, pairs, relations.unrelated):.1%}")
