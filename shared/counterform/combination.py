@@ -30,7 +30,7 @@ class Weights(NamedTuple):
     """What `tools/fit_combined` chooses. `as_figure` and `as_likeness` say what each weighs."""
 
     kinship: float
-    concept: float
+    certainty: float
     shape: float
     figure_strengths: tuple[float, ...]  # the strengths that get `FIGURE_SCORES`
     likeness_strengths: tuple[float, ...]  # those that get `LIKENESS_SCORES`
@@ -41,7 +41,7 @@ FITTED = Weights(0.4, 0, 0.3, (0.273, 0.456, 0.853, 1.046), (0.113, 0.221, 0.512
 FIGURE_SCORES = (0.2, 0.35, WORTH_A_LOOK, SAME_MARK)
 LIKENESS_SCORES = FIGURE_SCORES[:-1]
 
-_KIN = 0.4  # the concept score from which two figures surely have more in common than chance
+_KIN = 0.1, 0.6  # concept scores: all that chance often gives, and what it next to never does
 _BEST_LIKENESS = SAME_MARK - 0.01
 # Beside a picture, the same words score at most 0.9, which leaves the top to copies of it.
 _WORDS_BESIDE_A_PICTURE = (0, SAME_MARK, 1), (0, SAME_MARK, 0.9)
@@ -140,6 +140,9 @@ def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> 
         (0, *weights.figure_strengths, as_figure(np.ones(()), np.ones(()), weights)),
         (0, *FIGURE_SCORES, 1),
     )
+    # Two doubts, such as a shared letter and a vague likeness, do not make the same figure.
+    surest = np.maximum(shape - SAME_MARK, concept - WORTH_A_LOOK)
+    figure = np.minimum(figure, np.interp(surest, (-0.5, 0, 0.1), (0.65, SAME_MARK, 1)))
     likeness = np.interp(
         as_likeness(shape, concept, weights),
         (0, *weights.likeness_strengths, SAME_MARK + weights.shape / 2, 1 + weights.shape),
@@ -154,11 +157,13 @@ def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> 
 def as_figure(shape: Values, concept: Values, weights: Weights) -> Values:
     """The evidence for one figure: shape's, checked by whether concept sees any kinship at all.
 
-    That check is what a shared frame fails. Passing it by far adds little, so that a shared subject
-    cannot stand in for shape.
+    That check is what a shared frame fails. Passing it by far adds no more, so that a shared
+    subject cannot stand in for shape. Shape's scale is crowded above `SAME_MARK`, so a difference
+    there counts several times.
     """
-    kinship = 1 - (1 - np.minimum(concept / _KIN, 1)) ** 2
-    return np.asarray(shape + weights.kinship * kinship + weights.concept * concept)
+    kinship = 1 - np.interp(concept, _KIN, (1, 0)) ** 2
+    certainty = np.maximum(shape - SAME_MARK, 0)
+    return np.asarray(shape + weights.kinship * kinship + weights.certainty * certainty)
 
 
 def as_likeness(shape: Values, concept: Values, weights: Weights) -> Values:

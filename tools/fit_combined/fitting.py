@@ -14,8 +14,8 @@ Pairs = NDArray[np.bool_]  # (marks, marks)
 
 # Unrelated pairs per million that may reach each of `FIGURE_SCORES` and `LIKENESS_SCORES`. Some of
 # them really are alike, such as two icons that are little more than a ring.
-FIGURE_RATES = (50_000, 5000, 400, 100)
-LIKENESS_RATES = (50_000, 5000, 400)
+FIGURE_RATES = (50_000, 5000, 400, 50)
+LIKENESS_RATES = (20_000, 5000, 800)
 DECISIVE_RATE = 5
 
 
@@ -37,8 +37,8 @@ def fit(shape: Values, concept: Values, relations: Relations) -> Weights:
     """Weigh each reading to rank its own kind of pair first, then scale it by its false matches."""
     weights = max(
         (
-            FITTED._replace(kinship=kinship, concept=slope)
-            for kinship, slope in product((0.2, 0.3, 0.4), (0, 0.1, 0.2))
+            FITTED._replace(kinship=kinship, certainty=certainty)
+            for kinship, certainty in product((0.2, 0.3, 0.4), (1, 2, 4))
         ),
         key=lambda one: mean_precision(
             as_figure(shape, concept, one),
