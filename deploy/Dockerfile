@@ -33,6 +33,7 @@ ENV PATH=/opt/counterform/bin:$PATH \
     NUMBA_CPU_FEATURES="" \
     NUMBA_CACHE_DIR=/var/cache/counterform/kernels \
     COUNTERFORM_MODELS=/opt/models \
+    ORT_DISABLE_TELEMETRY=1 \
     COUNTERFORM_HOST=0.0.0.0 \
     COUNTERFORM_INDEX_FOLDER=/var/cache/counterform/index \
     COUNTERFORM_READY_FILE=/tmp/ready
