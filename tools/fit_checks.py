@@ -201,7 +201,8 @@ def fit_weights(pairs: Pairs) -> NDArray[np.float64]:
     start = np.zeros(2 + len(verification.NAMES))
     start[:3] = 1, 0.5, parameters.ARRANGEMENT  # the weights of version 1
     bounds = [(None, None)] * len(start)
-    bounds[2 + verification.LETTERS] = None, 0  # being a letter never speaks for a pair
+    for weak in (verification.LETTERS, verification.FRAME):  # `scores_of` caps these instead
+        bounds[2 + weak] = 0, 0
     return np.asarray(minimize(loss, start, bounds=bounds, options={"maxiter": 15}).x[2:])
 
 

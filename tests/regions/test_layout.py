@@ -57,7 +57,7 @@ def test_ring_text_is_one_line_around_the_figure():
     assert ring.box[1] < figure.box[1] < figure.box[3] < ring.box[3]
 
 
-@pytest.mark.parametrize("text", ["MARLOWE", "Quay & Bishop", "minimum"])
+@pytest.mark.parametrize("text", ["MARLOWE", "Dale & Bishop", "minimum"])
 def test_words_alone_have_no_figure_and_are_not_taken_for_hatching(text):
     image = Image.new("RGB", (480, 480), "white")
     write(image, text, (240, 240), 56, "black")

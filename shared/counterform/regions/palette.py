@@ -13,6 +13,7 @@ MOST_COLOURS = 12
 DISTINCT = 26  # two colours that are closer count as one
 FLAT = 14  # the most that a flat pixel differs from those two to its right and two below it
 LEAST_SHARE = 0.002  # of the picture, for a colour of its own
+RIPPLES = 0.01  # a colour with less of the picture may be JPEG's ringing, so must be more distinct
 DETOUR = 1.25  # a blend's distances to its two colours add up to at most this, times theirs
 
 
@@ -88,8 +89,9 @@ def find_palette(pixels: Pixels, ground: tuple[int, int, int]) -> Palette:
         order[at] = 2**31
         red, green, blue, rough = bins[at, 0], bins[at, 1], bins[at, 2], bins[at, 4]
         is_new = count < MOST_COLOURS
+        least = DISTINCT * (2 if rough else 1 if bins[at, 3] >= RIPPLES * samples else 1.6)
         for one in range(count):
-            is_new &= _square(palette, one, red, green, blue) > (DISTINCT * (1 + rough)) ** 2
+            is_new &= _square(palette, one, red, green, blue) > least**2
             for other in range(one * rough * is_new):
                 is_new &= not _is_blend(palette, one, other, red, green, blue)
         if is_new:

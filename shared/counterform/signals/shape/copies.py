@@ -19,6 +19,7 @@ Values = NDArray[np.float64]
 # logo of a group.
 WEIGHTS = (1.0, 3.0, 1.86, 0.51, 0.91, -2.6, -1.11)
 LIMIT = -21.2
+SURE_COSINE = 0.999
 
 _SHARP_SIDE = 256  # pixels: a larger file gives no better description
 _SAME_BOX = 4  # in 255ths of the longer side
@@ -26,8 +27,13 @@ _CONTOUR_STEPS = 6, 30  # of place and size, and of shape, that count as a dista
 
 
 def are_copies(one: ShapeRows, other: ShapeRows) -> bool:
-    is_identical = all(a.tobytes() == b.tobytes() for a, b in zip(one[1:], other[1:], strict=True))
-    return is_identical or bool(differences(one, other) @ WEIGHTS <= LIMIT)
+    # A hairline may join two components in one copy only, and leave the vectors as they were.
+    return _cosine(one, other) >= SURE_COSINE or bool(differences(one, other) @ WEIGHTS <= LIMIT)
+
+
+def _cosine(one: ShapeRows, other: ShapeRows) -> float:
+    ours, theirs = (logo.parts["vector"][0].astype(np.float64) for logo in (one, other))
+    return float(ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs)))
 
 
 def differences(one: ShapeRows, other: ShapeRows) -> Values:
@@ -36,15 +42,13 @@ def differences(one: ShapeRows, other: ShapeRows) -> Values:
     They are the wholes' vectors, the traits, the proportions, the contours and the components; and
     the smaller file's coarseness and the mark's detail.
     """
-    ours, theirs = (logo.parts["vector"][0].astype(np.float64) for logo in (one, other))
-    cosine = ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs))
     traits = np.array([logo.traits["values"][0] for logo in (one, other)]) / STEPS_PER_SPREAD
     sides = np.maximum([one.region[2:], other.region[2:]], 1)
     rounding = (1 / sides.min(axis=1)).sum()
     stretch = abs(np.log(sides[0, 0] / sides[0, 1] * sides[1, 1] / sides[1, 0])) - rounding
     return np.array(
         [
-            np.log(max(1 - cosine, 0) + 0.004),
+            np.log(max(1 - _cosine(one, other), 0) + 0.004),
             np.log(np.abs(traits[0] - traits[1]).mean() + 0.02),
             np.log(max(stretch, 0) + 0.01),
             np.log(_contours_apart(one, other) + 0.1),

@@ -29,7 +29,7 @@ LIKENESS = 0.04  # its worth beside the evidence of parts
 
 # Version 2 adds the weighted sum of `verification.NAMES` in place of `ARRANGEMENT`, and at most as
 # much. `python -m tools.fit_checks` prints these weights, and makes the second file.
-CHECKS = (0.23, 0.3, 0.25, -0.08, -0.03, 0.0)
+CHECKS = (0.23, 0.3, 0.25, -0.08, -0.03, 0.0, 0.0)
 
 PATH = Path(__file__).with_name("fitted-1.npz")
 STOCK_PATH = Path(__file__).with_name("fitted-2.npz")

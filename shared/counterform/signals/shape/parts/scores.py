@@ -12,7 +12,7 @@ from counterform.options import SAME_MARK, WORTH_A_LOOK
 from counterform.signals.shape.parts import parameters
 from counterform.signals.shape.parts.findings import CHANCE_AFFINITY
 from counterform.signals.shape.parts.vectors import UNIT
-from counterform.signals.shape.parts.verification import LETTERS, Checks
+from counterform.signals.shape.parts.verification import FRAME, LETTERS, Checks
 
 Values = NDArray[np.float64]
 
@@ -21,8 +21,9 @@ STRENGTHS = {  # by version
     1: ((-0.04, 0.04, 0.22, 0.6, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
     2: ((-0.04, 0.04, 0.17, 0.43, 1.25), (0, 0.3, WORTH_A_LOOK, SAME_MARK, 0.99)),
 }
-# A shared letter is never the same mark.
-LETTERS_ONLY = (0, 0.76, 1), (0, 0.76, 0.795)
+# A shared letter or frame is never the same mark.
+NEVER_THE_SAME = (0, 0.76, 1), (0, 0.76, 0.795)
+SURE_COPY = 0.98  # of wholes: from here on, figures differ only because they were badly cut out
 # However common a design is, its copy is the same mark.
 COPIES = (0.88, 0.9, 1.02), (0, SAME_MARK, 0.99)
 
@@ -37,16 +38,17 @@ FADING = 0.04  # the stretch of evidence over which likeness takes over from it
 def scores_of(findings: Rows, checks: Checks | None = None) -> Scores:
     """A score from 0 to 1 for each row of `FINDING`. Version 2 also gives their `checks`."""
     likeness = np.minimum(findings["wholes"], 1) - parameters.TRAITS * findings["traits_apart"]
-    affinity = findings["affinity"].astype(np.float64)
+    affinity, as_copy = findings["affinity"].astype(np.float64), _as_copy(findings)
     if checks is None:
         support = parameters.ARRANGEMENT * findings["agreement"]
         by_parts = np.interp(strength(affinity, support, likeness), *STRENGTHS[1])
     else:
         support = weighed(checks, parameters.CHECKS)
         by_parts = np.interp(strength(affinity, support, likeness), *STRENGTHS[2])
-        by_letters = np.interp(by_parts, *LETTERS_ONLY)
-        by_parts = np.where(checks[:, LETTERS] > 0, by_letters, by_parts)
-    as_copy = _as_copy(findings)
+        is_frame = (checks[:, FRAME] > 0) & (findings["upright"] < SURE_COPY)
+        is_weak = (checks[:, LETTERS] > 0) | (is_frame & (findings["row"] == 0))
+        by_parts = np.where(is_weak, np.interp(by_parts, *NEVER_THE_SAME), by_parts)
+        as_copy = np.where(is_frame, 0, as_copy)
     return np.where(findings["identical"], 1, np.maximum(by_parts, as_copy)).astype(np.float32)
 
 
