@@ -1,9 +1,10 @@
-"""How well `parts` finds logos, what each of its steps contributes, and how the peers do.
+"""How well version 1 of `parts` finds logos, what each step contributes, and how the peers do.
 
     python -m benchmarks.quality LOGOS MPEG7 [--steps] [--peers pdq dinov2-small ...]
 
 LOGOS holds gallery/, classes.csv and queries/truth.csv, and MPEG7 the shapes of CE-Shape-1 part B.
 Peers need the `peers` extra. A network takes 3 to 15 minutes, so its vectors are kept in --cache.
+`benchmarks.marks` measures the default search, and with `--signals shape` version 2 of `parts`.
 """
 
 import argparse
@@ -18,7 +19,8 @@ from numpy.typing import NDArray
 from benchmarks.paper import print_table
 from benchmarks.peers import PEER_NAMES, embed_once, tidied
 from counterform.arrays import Ragged, read_only
-from counterform.description import describe
+from counterform.artwork import Artwork
+from counterform.description import describe_artwork
 from counterform.evaluation.metrics import Ranks, bulls_eye, normalised_recall, ranks_of
 from counterform.options import SAME_MARK, WORTH_A_LOOK
 from counterform.signals.shape import columns
@@ -32,13 +34,14 @@ from counterform.signals.shape.parts.vectors import UNIT
 Table = NDArray[np.float32]  # (queries, logos)
 Scorer = Callable[[Sequence[Path], Sequence[Path]], Table]
 
+KEY = "shape.1"
 TRACKS = ("redrawn", "colour", "wordmark", "badge", "outline", "edited", "turned", "scanned")
 STEPS = ("parts", "turns", "commonness", "contours", "likeness")
 
 
 @cache
 def described(path: Path) -> ShapeRows:
-    return ShapeRows.from_bytes(describe(path, signals=["shape"]).signals["shape.1"])
+    return ShapeRows.from_bytes(describe_artwork(Artwork(path.read_bytes()), [KEY]).signals[KEY])
 
 
 def score_ours(queries: Sequence[Path], logos: Sequence[Path], without: str = "") -> Table:

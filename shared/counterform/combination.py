@@ -37,7 +37,14 @@ class Weights(NamedTuple):
     decisive: float  # the shape score that makes the same mark, whatever concept says
 
 
-FITTED = Weights(0.4, 0, 0.3, (0.273, 0.456, 0.853, 1.046), (0.113, 0.221, 0.512), 0.862)
+FITTED = Weights(
+    kinship=0.3,
+    certainty=4,
+    shape=0.3,
+    figure_strengths=(0.172, 0.312, 0.73, 1.003),
+    likeness_strengths=(0.149, 0.221, 0.434),
+    decisive=0.853,
+)
 FIGURE_SCORES = (0.2, 0.35, WORTH_A_LOOK, SAME_MARK)
 LIKENESS_SCORES = FIGURE_SCORES[:-1]
 

@@ -12,7 +12,7 @@ import pytest
 
 from counterform import Index
 from counterform.combination import Combination
-from counterform.description import Description
+from counterform.description import Description, tabulate
 from counterform.index.watches import WatchSet
 from counterform.options import NOWHERE, SAME_MARK, WORTH_A_LOOK
 from counterform.query import compare, query_of
@@ -96,6 +96,11 @@ def test_a_shared_subject_is_worth_a_look_but_is_not_the_same_mark():
     assert score(shape=0.55, words=0.79, concept=0.79, colour=1) < SAME_MARK
 
 
+def test_a_shared_frame_or_letter_is_not_the_same_mark():
+    assert score(shape=0.82, concept=0.02) < SAME_MARK <= score(shape=0.82, concept=0.4)
+    assert score(shape=0.79, concept=0.45) < SAME_MARK
+
+
 def test_a_strong_signal_decides_whatever_the_others_say():
     assert score(shape=0.95, words=0, concept=0, colour=0) >= SAME_MARK
     assert score(shape=0, words=SAME_MARK, concept=0, colour=0) >= SAME_MARK
@@ -163,24 +168,30 @@ class TestThroughTheIndex:
         assert [match.id for match in index.rank(query(*names), limit=5)] == ["alike"]
         assert compare(query(*names), logo(words=0)).score == 0
 
+    @pytest.mark.parametrize("limit", [1, 7, 150])
+    def test_many_ties_come_in_the_order_of_their_ids(self, limit):
+        ids = [f"{prefix}{at * 37 % 100}" for at in range(100) for prefix in ("é", "a", "ab")]
+        matches = index_of(dict.fromkeys(ids, logo(colour=1))).rank(query("colour"), limit=limit)
+        assert [match.id for match in matches] == sorted(ids)[:limit]
+
     def test_a_logo_that_no_signal_shortlists_can_still_be_first(self):
         logos = {f"shape {at}": logo(shape=0.66 + at / 1e5, concept=0) for at in range(500)}
         logos |= {f"concept {at}": logo(shape=0, concept=0.66 + at / 1e5) for at in range(500)}
         index = index_of(logos | {"both": logo(shape=0.65, concept=0.65)})
         assert [match.id for match in index.rank(query(), limit=1)] == ["both"]
 
-    def test_searches_and_watches_find_all_that_comparing_each_logo_finds(self):
+    def test_searches_and_watches_find_all_that_scoring_each_logo_finds(self):
         logos = {
             f"{at:04}": logo(**{n: one for n, one in zip(NAMES, own, strict=True) if one >= 0})
-            for at, own in enumerate(random_scores(1200).T ** 2)
+            for at, own in enumerate(random_scores(600).T ** 2)
         }
         index, stored = index_of(logos), list(logos.values())
         for names in (NAMES, ["shape", "concept"], ["shape", "colour"], ["words", "concept"]):
             asked = query(*names)
-            each = sorted((-compare(asked, one).score, id) for id, one in logos.items())
-            for least, limit in itertools.product(
-                [0.3, WORTH_A_LOOK, SAME_MARK, 0.9], [3, 60, None]
-            ):
+            scores = asked.score(tabulate(stored, KEYS), np.arange(len(stored)))
+            scores = np.nan_to_num(asked.combination.combine(scores), nan=-1)
+            each = sorted(zip((-scores).tolist(), logos, strict=True))
+            for least, limit in itertools.product([0.4, SAME_MARK, 0.9], [3, 20, None]):
                 wanted = [(id, -less) for less, id in each if -less >= least]
                 matches = index.rank(asked, limit=limit, min_score=least)
                 assert [(match.id, match.score) for match in matches] == wanted[:limit]

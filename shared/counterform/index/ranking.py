@@ -127,10 +127,31 @@ def _best_listed(
     for block, lists in shortlists.items():
         logos, scores = _score_union(query, block, lists)
         combined = np.nan_to_num(query.combination.combine(scores), nan=-1)
-        for place in np.flatnonzero(combined >= cut_off([combined], limit, min_score)).tolist():
+        least = cut_off([combined], limit, min_score)
+        tied = np.flatnonzero(combined == least)
+        if limit and len(tied) > limit:
+            tied = tied[_first_by_id(block, logos[tied], limit)]
+        for place in [*np.flatnonzero(combined > least).tolist(), *tied.tolist()]:
             logo, score = int(logos[place]), float(combined[place])
             found.append(_Found(score, block.id_at(logo), block, logo, scores[:, place]))
     return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
+
+
+def _first_by_id(block: Block, logos: Positions, count: int) -> Positions:
+    """The places in `logos` of the `count` whose ids come first, by a radix selection.
+
+    In a search by colour alone, all of a register's black marks tie.
+    """
+    ids, places, chosen = block.ragged("ids"), np.arange(len(logos)), []
+    at, stops = ids.starts[logos], ids.starts[logos + 1]
+    while len(places) > count:
+        letters = np.where(at < stops, ids.values.take(at, mode="clip").astype(np.int16), -1)
+        last = np.partition(letters, count - 1)[count - 1]
+        chosen.append(places[letters < last])
+        count -= len(chosen[-1])
+        is_open = letters == last
+        places, at, stops = places[is_open], at[is_open] + 1, stops[is_open]
+    return np.concatenate([*chosen, places])
 
 
 def _shortlist(
