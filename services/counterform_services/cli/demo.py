@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 import click
 from click.core import ParameterSource
 
+from counterform.api.jobs import Job
 from counterform.client import Client
 from counterform.client.discovery import find_running, is_claimed
 from counterform.errors import CounterformError
@@ -118,8 +119,13 @@ def _demonstrate(url: str, key: str, package: Path, signals: Sequence[str]) -> N
     samples = sorted(path for path in brands.glob("*.svg") if path.name != _QUERY)
     with Client(url, key) as client:
         say(_CREDIT)
-        with Bar("Adding signals", "logos") as bar:  # to the logos of an earlier demo
-            client.collections.set(_COLLECTION, signals=signals, on_poll=bar.follow)
+        with Bar("Adding signals", "logos") as bar:
+
+            def on_poll(job: Job[Any]) -> None:
+                if job.progress.total:  # an earlier demo has left logos that lack one
+                    bar.follow(job)
+
+            client.collections.set(_COLLECTION, signals=signals, on_poll=on_poll)
         sheet = _sheet(package, samples)
         print_import(import_with_progress(client, _COLLECTION, samples, sheet), _COLLECTION)
         say()

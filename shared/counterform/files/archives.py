@@ -17,8 +17,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, BinaryIO
 
-from pydantic import Field
-
 from counterform.errors import CounterformError
 from counterform.files.code_pages import UNKNOWN_ENCODING, decode_names
 from counterform.files.ids import default_id, word_mark_id
@@ -29,7 +27,7 @@ from counterform.files.sheets import Sheet, is_sheet, read_packed_sheets
 from counterform.files.tars import TarArchive, is_tar
 from counterform.files.zips import ZipArchive
 from counterform.metadata import Metadata
-from counterform.options import ImageOptions, LogoId, parse_options
+from counterform.options import ImageOptions, LogoId, Text, parse_options
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -63,7 +61,7 @@ class _ItemFields(ImageOptions):
     """Holds an item to the limits that a single upload has."""
 
     id: LogoId
-    text: str | None = Field(max_length=1000)
+    text: Text | None
     metadata: Metadata
 
 
