@@ -32,6 +32,7 @@ from counterform_services.local.machine import free_port
 _COLLECTION = "demo"
 _QUERY = "square-twitter.svg"  # left out of the collection, so that it cannot find itself
 _WORDS, _SUBJECT = "Tellagram", "bird"
+_SHORT_LIST: dict[str, Any] = {"limit": 3, "min_score": 0.2, "group_by": "brand"}
 # What an icon's label adds to the name of its brand.
 _VARIANT = re.compile(r"\b(Alternate|Alt|Square|Logo|Credit Card|Cc)\b|\(.*\)")
 _KEY_NAME = "counterform demo"
@@ -139,7 +140,7 @@ def _demonstrate(url: str, key: str, package: Path, signals: Sequence[str]) -> N
             say()
             if (signal := SIGNAL_OF_INPUT[option]) in signals:
                 say(title)
-                print_matches(client.search(_COLLECTION, limit=3, group_by="brand", **query))
+                print_matches(client.search(_COLLECTION, **_SHORT_LIST, **query))
             else:
                 say(f"No search by {option}: the collection lacks the signal `{signal}`.")
         say()
