@@ -109,6 +109,11 @@ def users_python(tmp_path):
     return home / "bin/python"
 
 
+def first_match(shown, title):
+    """The id in the first row of the table below `title`."""
+    return re.search(rf"{title}\n.*\n1 [-\d. ]+ (\S+\.svg)", shown)[1]
+
+
 def test_the_demo_runs_and_its_folder_is_rebuilt_without_redis(folder, few_brands, users_python):
     def counterform(*arguments, **variables):
         done = subprocess.run(
@@ -125,16 +130,17 @@ def test_the_demo_runs_and_its_folder_is_rebuilt_without_redis(folder, few_brand
     no_models = {"COUNTERFORM_MODELS": str(folder / "logos/1.png/models")}
     shown = counterform("demo", "--exit", "--port", str(port := free_port()), **no_models)
     assert "goes on without the signal `concept`" in shown and "No search by subject" in shown
-    assert re.search(r"like Tellagram:\n.*\n1 +0\.\d+ +telegram\.svg", shown)
+    assert first_match(shown, "like Tellagram:") == "telegram.svg"
+    assert '"brand": "Telegram"' in shown
     assert f"Added {few_brands} logos to demo; 0 unchanged, 0 failed." in shown
     assert "Font Awesome" in shown
-    assert re.search(r"^1 +0\.\d+ +twitter\.svg", shown, re.MULTILINE)
     assert f"http://127.0.0.1:{port}/#key=" in shown
     assert Path("data/api-key").read_text().strip() not in shown
 
     shown = counterform("demo", "--exit")  # with the model, which it adds to the same logos
     assert f"Added 0 logos to demo; {few_brands} unchanged" in shown
-    assert re.search(r"show a bird:\n.*\n1 +0\.\d+ +twitter\.svg", shown)
+    assert first_match(shown, "show a bird:") == "twitter.svg"
 
     shutil.rmtree("data/redis")
     assert f"{few_brands} restored" in counterform("rebuild")
+    assert first_match(shown, "not among them:") == "twitter.svg"
