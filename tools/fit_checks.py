@@ -201,8 +201,7 @@ def fit_weights(pairs: Pairs) -> NDArray[np.float64]:
     start = np.zeros(2 + len(verification.NAMES))
     start[:3] = 1, 0.5, parameters.ARRANGEMENT  # the weights of version 1
     bounds = [(None, None)] * len(start)
-    for weak in (verification.LETTERS, verification.FRAME):  # `scores_of` caps these instead
-        bounds[2 + weak] = 0, 0
+    bounds[2 + verification.FRAME] = 0, 0  # `scores_of` caps such a pair instead
     return np.asarray(minimize(loss, start, bounds=bounds, options={"maxiter": 15}).x[2:])
 
 

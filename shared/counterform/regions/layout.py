@@ -79,7 +79,7 @@ class _Search:
         self._picture, self._patches = picture, patches
         self._graph = patches.table, patches.contacts
         self._side = max(picture.figure.shape)
-        self._all: Bounds = (0, 0, *picture.figure.shape)
+        self._all: Bounds = (0, 0, len(picture.figure), picture.figure.shape[1])
         self._lines: list[Mask] = []
         self._outer_lines: list[Mask] = []  # those that lie on no frame
         self._contents: list[Mask] = []
@@ -296,4 +296,4 @@ def _without_ornaments(pieces: Table, chosen: Mask) -> Mask:
         if not near.any():
             break
         group |= near
-    return group
+    return np.asarray(group)

@@ -85,7 +85,7 @@ def find_palette(pixels: Pixels, ground: tuple[int, int, int]) -> Palette:
         contrast = _square(palette, 0, bins[at, 0], bins[at, 1], bins[at, 2])
         order[at] = 2**30 - contrast if bins[at, 4] else -bins[at, 3]
     for _ in range(len(bins)):
-        at = order.argmin()
+        at = int(order.argmin())
         order[at] = 2**31
         red, green, blue, rough = bins[at, 0], bins[at, 1], bins[at, 2], bins[at, 4]
         is_new = count < MOST_COLOURS

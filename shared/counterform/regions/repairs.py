@@ -38,7 +38,7 @@ def close_texture(picture: Picture, patches: Patches) -> Picture | None:
     if radius > WIDEST_SPACE * min(figure.shape):
         return None
     margin = int(radius) + 3
-    padded = cv2.copyMakeBorder(ink, *[margin] * 4, cv2.BORDER_CONSTANT, value=0)
+    padded = np.pad(ink, margin)
     far = cv2.distanceTransform(1 - padded, cv2.DIST_L2, 5) > radius
     solid = cv2.distanceTransform((~far).view(np.uint8), cv2.DIST_L2, 5) > radius - 0.5
     # The strokes' ends leave a scalloped edge.

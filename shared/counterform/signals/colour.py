@@ -157,7 +157,7 @@ def _scores(query: NDArray[np.uint8], shades: NDArray[np.uint8], logos: Position
         for shade in range(np.uint64(COUNT)):
             step = np.int32(np.int32(query[shade]) - np.int32(shades[first + shade]))
             square = np.int32(square + np.int32(step * step))
-        overlap = np.float32(max(2 * LENGTH**2 - square, 0)) / np.float32(2 * LENGTH**2)
+        overlap = np.float32(max(2 * LENGTH**2 - int(square), 0)) / np.float32(2 * LENGTH**2)
         scores[at] = overlap * overlap
     return scores
 

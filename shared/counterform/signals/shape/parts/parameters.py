@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 COMMONNESS = 0.6  # for each part, times its mean cosine with the ordinary parts nearest to it
 LEFT_OUT = 0.14  # for each part, times the share of its logo's edges that it leaves out
 PIECE = 0.14  # for a part that no frame or main gap sets apart
-WORD_PIECE = 0.2  # in version 2, for some of the letters of a word
+LETTERS = 0.1  # in version 2, for a letter or a piece of a word
 TURN = 0.17  # for turning or mirroring the query
 
 ARRANGEMENT = 0.7  # is added if all contours agree
@@ -29,7 +29,7 @@ LIKENESS = 0.04  # its worth beside the evidence of parts
 
 # Version 2 adds the weighted sum of `verification.NAMES` in place of `ARRANGEMENT`, and at most as
 # much. `python -m tools.fit_checks` prints these weights, and makes the second file.
-CHECKS = (0.23, 0.3, 0.25, -0.08, -0.03, 0.0, 0.0)
+CHECKS = (0.23, 0.3, 0.25, -0.08, -0.03, 0.07, 0.0)
 
 PATH = Path(__file__).with_name("fitted-1.npz")
 STOCK_PATH = Path(__file__).with_name("fitted-2.npz")

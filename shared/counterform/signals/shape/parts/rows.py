@@ -38,7 +38,6 @@ PART = np.dtype(
 NEAREST_ORDINARY, NEAREST_FRAMES = 48, 8
 SAME_LETTER = 0.93  # the cosine from which a part is one of the shipped letters
 
-_KIND_PENALTIES = {Kind.PIECE: parameters.PIECE, Kind.LETTERS: parameters.WORD_PIECE}
 _WITH_OWN_CONTOURS = (Kind.FIGURE, Kind.RESTORED, Kind.CONTENTS)
 _MOST_WITH_OWN_CONTOURS = 3
 
@@ -84,9 +83,10 @@ def _part_rows(traced: list[Traced], grids: Grids, *, with_stock: bool) -> Rows:
         is_letter = commonness(vectors, parameters.stock().letters, 1) >= SAME_LETTER
         rows["kind"][1:][is_letter[1:]] = Kind.LETTERS
     penalties = parameters.COMMONNESS * common + [
-        parameters.LEFT_OUT * left_out + _KIND_PENALTIES.get(part.kind, 0)
+        parameters.LEFT_OUT * left_out + parameters.PIECE * (part.kind == Kind.PIECE)
         for part, _, left_out in traced
     ]
+    penalties += parameters.LETTERS * (rows["kind"] == int(Kind.LETTERS))
     rows["penalty"] = _steps(penalties, UNIT)
     hulls = [part.hull for part in parts]
     rows["box"] = _steps(np.array([hull.box for hull in hulls]) / (edges.shape[::-1] * 2), 255)

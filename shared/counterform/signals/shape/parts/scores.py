@@ -76,7 +76,7 @@ def _as_copy(findings: Rows | np.void) -> Values:
 def weighed(checks: Checks, weights: ArrayLike) -> Values:
     """What the checks add to each affinity. It stays under `ARRANGEMENT`, as `ceiling` assumes."""
     # A sum, because a matrix product's last bit can depend on the number of rows.
-    support = (checks * weights).sum(axis=1)
+    support = (checks * np.asarray(weights)).sum(axis=1)
     room = parameters.ARRANGEMENT - UNSQUEEZED
     excess = np.maximum(support - UNSQUEEZED, 0)
     return np.asarray(support - excess + excess / (1 + excess / room))

@@ -44,8 +44,8 @@ def check(
 ) -> Checks:
     """The checks of `logos` in `tables`, whose `findings` are those of the query `own`."""
     checks = np.zeros((len(logos), len(NAMES)))
-    theirs = *tables["parts"], *tables["contours"]
-    _check(*posed, own.parts, own.contours, findings, *theirs, logos, checks)
+    parts, contours = tables["parts"], tables["contours"]
+    _check(*posed, own.parts, own.contours, findings, *parts, *contours, logos, checks)
     return checks
 
 
