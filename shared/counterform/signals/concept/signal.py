@@ -10,7 +10,7 @@ from counterform.artwork import Artwork
 from counterform.options import Box, MatchOptions
 from counterform.results import Comparison, Explanation
 from counterform.signals.concept import scores, towers
-from counterform.signals.concept.first_stage import LOGOS_SCORED, Cells
+from counterform.signals.concept.first_stage import Cells
 from counterform.signals.concept.projection import shipped
 from counterform.signals.concept.rows import CERTAIN, ROW, read_row
 from counterform.signals.concept.scores import Evidence
@@ -26,9 +26,10 @@ class Concept(Signal[Rows, Cells]):
     Only describing needs the model. Storing, scoring and explaining do not.
     """
 
-    def describe(self, artwork: Artwork) -> bytes | None:
-        if not artwork.data:
-            return None
+    def fetch(self) -> None:
+        towers.MODEL.fetch()
+
+    def describe(self, artwork: Artwork) -> bytes:
         figures = artwork.regions().figures
         picture = figures[0].picture() if figures else artwork.picture()
         row = shipped().figure_row(towers.embed_sketch(draw_sketch(picture)))
@@ -37,10 +38,13 @@ class Concept(Signal[Rows, Cells]):
         row["region"] = picture.region
         return row.tobytes()
 
-    def describe_query(self, artwork: Artwork, options: MatchOptions) -> bytes | None:
+    def describe_query(self, artwork: Artwork, options: MatchOptions) -> bytes:
         if not artwork.subject:
             return self.describe(artwork)
         return shipped().description_row(towers.embed_subject(artwork.subject)).tobytes()
+
+    def sample(self, artwork: Artwork) -> bytes:
+        return bytes(ROW.itemsize)
 
     def check(self, data: bytes) -> None:
         read_row(data, len(shipped().phrases))
@@ -94,9 +98,7 @@ class Concept(Signal[Rows, Cells]):
         limit: int | None,
         min_score: float,
     ) -> list[Scored]:
-        """A description lies far from every cell's centroid, so it meets every logo."""
-        is_large = sum(block.size for block in blocks) > LOGOS_SCORED
-        if stage and limit and is_large and not query["is_description"][0]:
+        if stage and limit:
             candidates = stage.candidates(query["vector"][0], blocks, limit)
         else:
             candidates = [block.positions for block in blocks]
