@@ -26,9 +26,10 @@ from counterform.arrays import group
 from counterform.artwork import ImageSource
 from counterform.description import Description, describe
 from counterform.errors import CounterformError
-from counterform.signals.shape import centroids, columns
+from counterform.signals import centroids
+from counterform.signals.centroids import Packed
+from counterform.signals.shape import columns
 from counterform.signals.shape.layout import SECTIONS, ShapeRows
-from counterform.signals.shape.parts.affinity import Packed
 
 Logo = tuple[str, bytes, dict[str, Any]]  # an id, the bytes of its `shape`, and metadata
 

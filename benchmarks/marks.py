@@ -133,7 +133,17 @@ class WRatio:
 class Sets:
     """Each public method measures a system on one set."""
 
-    NAMES = "queries composite read filings conflicts subjects mpeg7 classes unrelated".split()
+    NAMES = [
+        "queries",
+        "composite",
+        "read",
+        "filings",
+        "conflicts",
+        "subjects",
+        "mpeg7",
+        "classes",
+        "unrelated",
+    ]
 
     def __init__(self, logos: Path, marks: Path, mpeg7: Path) -> None:
         self._logos, self._marks, self._mpeg7 = logos, marks, mpeg7

@@ -20,7 +20,7 @@ from counterform.description import Description, describe_artwork, keys_of, tabu
 from counterform.errors import CounterformError
 from counterform.evaluation.gallery import Mark
 from counterform.options import SIGNAL_OF_INPUT, SIGNAL_OF_METHOD, MatchOptions
-from counterform.query import combine, keys_read, make_query
+from counterform.query import keys_read, make_query
 from counterform.signals import registry
 
 Progress = Callable[[int, int], None]  # marks done, and marks in all
@@ -104,7 +104,7 @@ class Scorer(Describer):
         blocks, everything = tabulate(descriptions, self._keys), np.arange(len(descriptions))
         make = partial(make_query, options=self._options, keys=self._keys)
         for query in self.map(make, self._queries):
-            scores = combine(query.score(blocks, everything)) if query else None
+            scores = query.combination.combine(query.score(blocks, everything)) if query else None
             yield None if scores is None else np.nan_to_num(scores, nan=-1)
 
 

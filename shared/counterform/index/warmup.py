@@ -19,16 +19,14 @@ def warm_up(keys: Iterable[str] | None = None, *, describing: bool = True) -> No
 
     If `describing`, also fetch and load their models. A process that only ranks needs none.
     """
-    drawing = np.full((96, 160, 3), 255, np.uint8)
-    cv2.circle(drawing, (40, 48), 28, (0, 0, 160), 12)
-    cv2.rectangle(drawing, (100, 24), (148, 72), (0, 0, 0), cv2.FILLED)
-    image = cv2.imencode(".png", drawing)[1].tobytes()
+    image, hatched = _samples()
     artwork = Artwork(image, text="warm up")
     for key in keys_of(None) if keys is None else keys:
         signal, name = registry.load(key), registry.name_of(key)
         if describing:
             signal.fetch()
-            signal.describe(Artwork(image))
+            for sample in (image, hatched):
+                signal.describe(Artwork(sample))
         signals = {key: data} if (data := signal.sample(artwork)) else {}
         index, description = Index.of_keys([key]), Description(signals)
         index.add("logo", description, {"kind": "drawn"})
@@ -38,3 +36,14 @@ def warm_up(keys: Iterable[str] | None = None, *, describing: bool = True) -> No
                 index.rank(query, limit=1, filter={"kind": "drawn"})
         WatchSet({"watch": (query_of(description), 0)}).check([description])
         signal.warm_up(artwork)
+
+
+def _samples() -> list[bytes]:
+    """Two PNGs that reach every kernel: a figure and a word on a plate, and a hatched disc."""
+    plate, hatched = np.full((2, 200, 200, 3), 255, np.uint8)
+    cv2.rectangle(plate, (10, 10), (190, 190), (120, 40, 0), cv2.FILLED)
+    cv2.circle(plate, (100, 75), 35, (0, 200, 255), 14)
+    cv2.putText(plate, "WARM", (35, 165), cv2.FONT_HERSHEY_SIMPLEX, 1.3, (255, 255, 255), 3)
+    cv2.circle(hatched, (100, 100), 90, (0, 0, 0), cv2.FILLED)
+    hatched[:, np.arange(200) % 5 > 1] = 255
+    return [cv2.imencode(".png", drawing)[1].tobytes() for drawing in (plate, hatched)]

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterform.arrays import Columns, Pieces, Positions, Ragged, group, owners, read_only
+from counterform.signals import centroids
+from counterform.signals.centroids import Packed
 from counterform.signals.concept.rows import DIMENSIONS
 from counterform.signals.interface import Beat, SignalBlock
-from counterform.signals.shape import centroids
-from counterform.signals.shape.parts.affinity import Packed
 
 # A search scores about this many logos, so with no more than this it is exact.
 LOGOS_SCORED = 30_000

@@ -15,14 +15,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from counterform.arrays import Mask, Positions, Rows
+from counterform.signals.centroids import Packed
 from counterform.signals.interface import SignalBlock
-from counterform.signals.shape.parts.affinity import (
-    NO_AFFINITY,
-    Candidates,
-    Packed,
-    QueryVectors,
-    affinity,
-)
+from counterform.signals.shape.parts.affinity import NO_AFFINITY, Candidates, QueryVectors, affinity
 from counterform.signals.shape.parts.vectors import Stored
 
 Penalties = NDArray[np.uint16]

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterform.arrays import Mask, Positions, group, owners, starts_of
+from counterform.signals import centroids
+from counterform.signals.centroids import Packed
 from counterform.signals.interface import SignalBlock
-from counterform.signals.shape import centroids, columns
+from counterform.signals.shape import columns
 from counterform.signals.shape.copies import are_copies
-from counterform.signals.shape.parts.affinity import Packed
 from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.vectors import Stored
 

@@ -19,10 +19,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from counterform.arrays import Columns, Pieces, Ragged, Scattered, new_positions, owners, starts_of
+from counterform.signals import centroids
+from counterform.signals.centroids import Packed
 from counterform.signals.interface import Beat, SignalBlock
-from counterform.signals.shape import cell_scan, centroids, columns
+from counterform.signals.shape import cell_scan, columns
 from counterform.signals.shape.layout import MAX_ROWS
-from counterform.signals.shape.parts.affinity import Candidates, Packed
+from counterform.signals.shape.parts.affinity import Candidates
 from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.rows import PART
 from counterform.signals.shape.parts.vectors import DIMENSIONS, Stored

@@ -8,7 +8,6 @@ from counterform import arrays
 from counterform.arrays import Columns, Pieces, Positions, Scores, cut_off, nth_largest
 from counterform.artwork import Artwork
 from counterform.options import PAPER_METHODS, Box, MatchOptions
-from counterform.regions import find_regions
 from counterform.results import Comparison, Segmentation
 from counterform.signals.interface import (
     Beat,
@@ -43,7 +42,7 @@ class Shape(Signal[ShapeQuery, Cells]):
 
     def describe(self, artwork: Artwork) -> bytes:
         picture = artwork.picture()
-        regions = find_regions(picture) if self._version > 1 else None
+        regions = artwork.regions() if self._version > 1 else None
         parts, contours, traits = describe_parts(picture, regions)
         components = describe_components(picture)
         return ShapeRows(picture.region, parts, contours, traits, components).to_bytes()

@@ -8,18 +8,17 @@ score and costs far less, so searches and watches use it to choose which logos t
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numkong
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from counterform.arrays import Positions, Ragged, Scattered, starts_of
+from counterform.signals.centroids import Packed
 from counterform.signals.shape.parts.vectors import Stored
 
 Affinities = NDArray[np.int32]
 
 NO_AFFINITY = -(2**30)  # lower than any real one
-_PRODUCTS_AT_ONCE = 2**17  # they stay in the processor's own cache
 
 
 class QueryVectors(NamedTuple):
@@ -41,23 +40,6 @@ class Candidates(NamedTuple):
 def affinity(product: np.int32, query_penalty: np.int32, stored_penalty: np.uint16) -> np.int32:
     """Of one query vector and one stored vector, from their dot product."""
     return np.int32(product - query_penalty - stored_penalty)
-
-
-class Packed:
-    """int8 vectors, laid out once so that NumKong can multiply them by many others."""
-
-    def __init__(self, vectors: Stored) -> None:
-        self.size = len(vectors)
-        self._matrix = numkong.dots_pack(np.ascontiguousarray(vectors), dtype="int8")
-
-    @property
-    def rows_at_once(self) -> int:
-        """How many vectors to pass to `dots` in one call."""
-        return max(16, _PRODUCTS_AT_ONCE // self.size)
-
-    def dots(self, vectors: Stored) -> NDArray[np.int32]:
-        """(len(vectors), size): every dot product."""
-        return np.asarray(numkong.dots_packed(vectors, self._matrix))
 
 
 class QueryBatch:

@@ -5,8 +5,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from counterform.arrays import Positions, Rows
+from counterform.signals.centroids import Packed
 from counterform.signals.shape.layout import ShapeRows, Tables
-from counterform.signals.shape.parts.affinity import NO_AFFINITY, Packed, QueryVectors, affinity
+from counterform.signals.shape.parts.affinity import NO_AFFINITY, QueryVectors, affinity
 from counterform.signals.shape.parts.arrangement import agreement, lay
 from counterform.signals.shape.parts.contours import contours_of
 from counterform.signals.shape.parts.traits import COUNT, STEPS_PER_SPREAD

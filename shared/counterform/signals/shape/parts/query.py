@@ -6,11 +6,12 @@ import numpy as np
 
 from counterform.arrays import Positions, Ragged, Rows, Scores, read_only
 from counterform.results import Comparison
+from counterform.signals.centroids import Packed
 from counterform.signals.interface import SignalBlock
 from counterform.signals.shape import columns
 from counterform.signals.shape.layout import ShapeRows, Tables
 from counterform.signals.shape.parts import parameters, scores, verification
-from counterform.signals.shape.parts.affinity import NO_AFFINITY, Affinities, Packed, QueryVectors
+from counterform.signals.shape.parts.affinity import NO_AFFINITY, Affinities, QueryVectors
 from counterform.signals.shape.parts.explanations import explain
 from counterform.signals.shape.parts.findings import SECTIONS_READ, examine
 from counterform.signals.shape.parts.vectors import DIMENSIONS, UNIT, store, turn

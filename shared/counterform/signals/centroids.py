@@ -1,17 +1,39 @@
-"""Spherical k-means on the integer vectors, in one thread and the same way each time."""
+"""For signals that store int8 vectors: their products, and spherical k-means over them.
 
+Both run in one thread, in exact integers, and so give the same result each time.
+"""
+
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from counterform.signals.interface import Beat, no_beat
-from counterform.signals.shape.parts.affinity import Packed
-from counterform.signals.shape.parts.vectors import Stored
+
+Vectors = NDArray[np.int8]  # (n, dimensions)
 
 _ROUNDS = 6
+_PRODUCTS_AT_ONCE = 2**17  # they stay in the processor's own cache
 
 
-def train(sample: Stored, count: int, beat: Beat = no_beat) -> Stored:
-    """(count, DIMENSIONS) int8 centroids, of the sample's mean length. Shuffle it first."""
+class Packed:
+    """int8 vectors, laid out once so that NumKong can multiply them by many others."""
+
+    def __init__(self, vectors: Vectors) -> None:
+        self.size = len(vectors)
+        self._matrix = numkong.dots_pack(np.ascontiguousarray(vectors), dtype="int8")
+
+    @property
+    def rows_at_once(self) -> int:
+        """How many vectors to pass to `dots` in one call."""
+        return max(16, _PRODUCTS_AT_ONCE // self.size)
+
+    def dots(self, vectors: Vectors) -> NDArray[np.int32]:
+        """(len(vectors), size): every dot product."""
+        return np.asarray(numkong.dots_packed(vectors, self._matrix))
+
+
+def train(sample: Vectors, count: int, beat: Beat = no_beat) -> Vectors:
+    """(count, dimensions) int8 centroids, of the sample's mean length. Shuffle it first."""
     length = np.linalg.norm(sample[:1000].astype(np.float32), axis=1).mean()
     random = np.random.default_rng(0)
     centroids = sample[:count]
@@ -26,7 +48,7 @@ def train(sample: Stored, count: int, beat: Beat = no_beat) -> Stored:
 
 
 def nearest(
-    packed: Packed, vectors: Stored, count: int = 1, beat: Beat = no_beat
+    packed: Packed, vectors: Vectors, count: int = 1, beat: Beat = no_beat
 ) -> NDArray[np.int32]:
     """(len(vectors), count): for each vector, the places of the nearest packed ones, best first."""
     result = np.empty((len(vectors), count), np.int32)
