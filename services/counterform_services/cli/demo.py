@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 import click
 from click.core import ParameterSource
 
+from counterform.api.jobs import Job
 from counterform.client import Client
 from counterform.client.discovery import find_running, is_claimed
 from counterform.errors import CounterformError
@@ -31,6 +32,7 @@ from counterform_services.local.machine import free_port
 _COLLECTION = "demo"
 _QUERY = "square-twitter.svg"  # left out of the collection, so that it cannot find itself
 _WORDS, _SUBJECT = "Tellagram", "bird"
+_SHORT_LIST: dict[str, Any] = {"limit": 3, "min_score": 0.2, "group_by": "brand"}
 # What an icon's label adds to the name of its brand.
 _VARIANT = re.compile(r"\b(Alternate|Alt|Square|Logo|Credit Card|Cc)\b|\(.*\)")
 _KEY_NAME = "counterform demo"
@@ -118,8 +120,13 @@ def _demonstrate(url: str, key: str, package: Path, signals: Sequence[str]) -> N
     samples = sorted(path for path in brands.glob("*.svg") if path.name != _QUERY)
     with Client(url, key) as client:
         say(_CREDIT)
-        with Bar("Adding signals", "logos") as bar:  # to the logos of an earlier demo
-            client.collections.set(_COLLECTION, signals=signals, on_poll=bar.follow)
+        with Bar("Adding signals", "logos") as bar:
+
+            def on_poll(job: Job[Any]) -> None:
+                if job.progress.total:  # an earlier demo has left logos that lack one
+                    bar.follow(job)
+
+            client.collections.set(_COLLECTION, signals=signals, on_poll=on_poll)
         sheet = _sheet(package, samples)
         print_import(import_with_progress(client, _COLLECTION, samples, sheet), _COLLECTION)
         say()
@@ -133,7 +140,7 @@ def _demonstrate(url: str, key: str, package: Path, signals: Sequence[str]) -> N
             say()
             if (signal := SIGNAL_OF_INPUT[option]) in signals:
                 say(title)
-                print_matches(client.search(_COLLECTION, limit=3, group_by="brand", **query))
+                print_matches(client.search(_COLLECTION, **_SHORT_LIST, **query))
             else:
                 say(f"No search by {option}: the collection lacks the signal `{signal}`.")
         say()
