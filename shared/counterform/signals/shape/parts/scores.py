@@ -46,7 +46,7 @@ def scores_of(findings: Rows, checks: Checks | None = None) -> Scores:
         support = weighed(checks, parameters.CHECKS)
         by_parts = np.interp(strength(affinity, support, likeness), *STRENGTHS[2])
         is_frame = (checks[:, FRAME] > 0) & (findings["upright"] < SURE_COPY)
-        is_weak = (checks[:, LETTERS] > 0) | (is_frame & (findings["row"] == 0))
+        is_weak = (checks[:, LETTERS] > 0) | is_frame
         by_parts = np.where(is_weak, np.interp(by_parts, *NEVER_THE_SAME), by_parts)
         as_copy = np.where(is_frame, 0, as_copy)
     return np.where(findings["identical"], 1, np.maximum(by_parts, as_copy)).astype(np.float32)
