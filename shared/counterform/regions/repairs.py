@@ -48,7 +48,7 @@ def close_texture(picture: Picture, patches: Patches) -> Picture | None:
     if np.count_nonzero(closed) < FILLED * np.count_nonzero(figure):
         return None
     ramp = np.linspace(picture.ground, _ink_colour(picture), 256).round().astype(np.uint8)
-    return replace(picture, pixels=ramp.take(cover, axis=0), figure=closed)
+    return replace(picture, pixels=ramp.take(np.asarray(cover, np.uint8), axis=0), figure=closed)
 
 
 def _ink_colour(picture: Picture) -> tuple[float, ...]:
