@@ -33,6 +33,10 @@ from counterform.query import Query, make_query, query_of
 
 SIGLIP, WRATIO = "siglip2-base", "wratio"
 TOP = 10
+SETS = (
+    *("queries", "composite", "read", "filings", "conflicts"),
+    *("subjects", "mpeg7", "classes", "unrelated"),
+)
 
 
 class Subject(NamedTuple):
@@ -131,19 +135,7 @@ class WRatio:
 
 
 class Sets:
-    """Each public method measures a system on one set."""
-
-    NAMES = [
-        "queries",
-        "composite",
-        "read",
-        "filings",
-        "conflicts",
-        "subjects",
-        "mpeg7",
-        "classes",
-        "unrelated",
-    ]
+    """For each of `SETS`, a method that measures a system on it."""
 
     def __init__(self, logos: Path, marks: Path, mpeg7: Path) -> None:
         self._logos, self._marks, self._mpeg7 = logos, marks, mpeg7
@@ -277,7 +269,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Measure how well marks are found.")
     for folder in ("logos", "marks", "mpeg7"):
         parser.add_argument(folder, type=Path)
-    parser.add_argument("--sets", nargs="+", choices=Sets.NAMES, default=Sets.NAMES)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--signals", nargs="+", help="by default, all")
     parser.add_argument("--peers", nargs="+", choices=(SIGLIP, WRATIO), default=[])
     parser.add_argument("--cache", type=Path, default=Path(".peers_cache"))

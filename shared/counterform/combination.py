@@ -41,9 +41,9 @@ FITTED = Weights(
     kinship=0.3,
     certainty=4,
     shape=0.3,
-    figure_strengths=(0.172, 0.312, 0.73, 1.003),
-    likeness_strengths=(0.149, 0.221, 0.434),
-    decisive=0.853,
+    figure_strengths=(0.172, 0.314, 0.736, 0.998),
+    likeness_strengths=(0.149, 0.222, 0.434),
+    decisive=0.848,
 )
 FIGURE_SCORES = (0.2, 0.35, WORTH_A_LOOK, SAME_MARK)
 LIKENESS_SCORES = FIGURE_SCORES[:-1]
