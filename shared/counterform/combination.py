@@ -99,8 +99,7 @@ class Combination:
             shape, concept = own[SHAPE], own[CONCEPT]
             look = float(look_of(shape, concept))
             # Shape can point to the parts that agree. Concept speaks where it knows better.
-            is_alike = concept >= WORTH_A_LOOK or look < WORTH_A_LOOK
-            by_concept = is_alike and concept > shape and (look < SAME_MARK or shape < WORTH_A_LOOK)
+            by_concept = concept > shape and look < SAME_MARK
             del own[SHAPE if by_concept else CONCEPT]
             own[CONCEPT if by_concept else SHAPE] = look
         if WORDS in own:

@@ -81,8 +81,10 @@ class Query:
             key = self.keys[row]
             signal, block = registry.load(key), blocks[key]
             own = logo if block.members is None else int(block.members.searchsorted(logo))
-            comparison = signal.explain(self.prepared[key], block, own, float(scores[row]))
-            comparison.score = float(np.nan_to_num(self.combination.combine(scores[:, None])[0]))
+            # Given the combined score, the sentence is as strong as the score that stands by it.
+            score = float(self.combination.combine(scores[:, None])[0])
+            score = 0.0 if math.isnan(score) else score
+            comparison = signal.explain(self.prepared[key], block, own, score)
         each = zip(self.combination.names, scores.tolist(), strict=True)
         comparison.scores = {name: None if math.isnan(score) else score for name, score in each}
         return comparison

@@ -146,6 +146,7 @@ class TestThroughTheIndex:
             ({"shape": 0.97, "words": 1, "concept": 1}, "shape"),
             ({"shape": 0.4, "words": 0.85, "concept": 0.7}, "words"),
             ({"shape": 0.45, "words": 0.2, "concept": 0.7}, "concept"),
+            ({"shape": 0.2, "words": 0, "concept": 0.45}, "concept"),
             ({"shape": 0.3, "words": 0, "concept": 0.1}, "shape"),
         ],
     )
