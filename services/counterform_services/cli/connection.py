@@ -13,7 +13,7 @@ _QUIET_SECONDS = 10
 
 
 class _Notices(logging.Handler):
-    """Prints the client's warnings and why a command is slow, but not at each retry of each thread."""
+    """Prints warnings, and why a command is slow, but not at each retry of each thread."""
 
     said_at = -float("inf")
 
