@@ -20,7 +20,9 @@ COLOURS = ("red", "blue", "black")  # black has no colour for the toy to describ
 
 def stack_with(folder, *registry_lines, **settings):
     commands = altered.commands(SERVICES, *registry_lines)
-    return Stack(folder, commands, lease_seconds=2, signals="shape", **settings)
+    return Stack(
+        folder, commands, lease_seconds=2, signals="shape", models="/dev/null/models", **settings
+    )
 
 
 @pytest.fixture(scope="module")
@@ -192,3 +194,13 @@ def test_a_release_that_changes_a_signal_fills_it_in_by_itself(tmp_path, collect
         eventually(has_switched)
         assert has_switched()
         eventually(lambda: not new.store.redis.keys("*toy.1*"))
+
+
+def test_a_signal_whose_model_is_missing_is_refused_and_harms_no_add(api, collection):
+    api.add(collection, "a", coloured(1, "red"))
+    problem = api.refused(
+        "PUT", collection_path(collection), json={"signals": ["shape", "concept"]}
+    )
+    assert problem["code"] == "model_missing"
+    api.add(collection, "b", coloured(2, "red"))
+    assert api.get(collection_path(collection))["backfill"] is None

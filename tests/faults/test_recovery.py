@@ -154,3 +154,15 @@ def test_a_backup_of_the_bucket_restores_everything(stack, api, collection, tmp_
         put_back(stack, "minio", tmp_path / "backup")
         assert rebuild(stack.settings, lambda _: None, afresh=True).failed == 0
     assert all_that_shows(api, collection) == before
+
+
+def test_a_file_that_a_rebuild_cannot_read_is_kept_until_it_is_erased(stack, api, collection):
+    api.add(collection, "a", mark(1))
+    rubbish = f"not an image {collection}".encode()
+    with stack.frozen("extractor"):
+        api.submit("PUT", logo_path(collection, "b"), rubbish)
+        stack.store.redis.flushall()
+    await_rebuilt(stack)
+    assert stack.bucket_holds(rubbish) and len(api.listed(collection)) == 1
+    api.run("DELETE", logo_path(collection, "b"))
+    assert not stack.bucket_holds(rubbish)

@@ -172,3 +172,14 @@ def test_a_list_and_a_watch_name_a_field_that_no_logo_has(api, collection):
     filter, named = {"statsu": "live"}, [{"field": "statsu", "nearest": "Status"}]
     assert api.get(f"{collection_path(collection)}/logos", filter=filter)["unknown_fields"] == named
     assert api.watch(collection, "w", mark(1), filter=filter)["unknown_fields"] == named
+
+
+def test_a_backfill_that_outlasts_an_erase_does_not_bring_the_logo_back(stack, api, collection):
+    store = stack.store
+    api.add(collection, "a", mark(1))
+    name = store.catalogue.find(collection, "logos", "a")[1].pack
+    pack, files = store.packs.read_listing(name), store.descriptions.read(name)
+    api.run("DELETE", logo_path(collection, "a"))
+    eventually(lambda: not store.catalogue.slots(collection, "logos", ["a"])[0].erased)
+    store.writer.apply(pack, files, None, keep_unreadable=True, only_named=True)
+    assert api.listed(collection) == []

@@ -111,3 +111,21 @@ def test_two_texts_are_compared(api):
     options = {"text": "SEVA", "other_text": "CEVA", "signals": "words"}
     comparison = api.run("POST", "/v1/comparisons", **options)
     assert comparison["score"] >= 0.5 and "sounds like" in comparison["explanation"]["summary"]
+
+
+def test_a_word_mark_whose_text_is_corrected_is_a_new_mark(api, register):
+    api.add(register, "w", None, text="FOOBAR")
+    api.watch(register, "nike", None, text="NIKE")
+    api.request("PATCH", logo_path(register, "w"), json={"text": "NIKE"})
+    [alert] = eventually(lambda: api.listed(register, "alerts"))
+    api.request("PATCH", f"{collection_path(register)}/alerts/{alert['id']}", json={})
+    api.request("PATCH", logo_path(register, "w"), json={"text": "NIKE"})
+    assert api.imported(register, zipped({"metadata.csv": "id,text\nw,NIKE\n"}))["unchanged"] == 1
+    assert api.listed(register, "alerts") == [{**alert, "dismissed": True}]
+
+
+def test_words_cannot_be_turned_off_under_a_word_mark(api, register):
+    api.watch(register, "nike", None, text="NIKE")
+    problem = api.refused("PUT", collection_path(register), json={"signals": ["shape"]})
+    assert problem["code"] == "invalid_option" and "'nike'" in problem["detail"]
+    assert api.get(collection_path(register))["backfill"] is None

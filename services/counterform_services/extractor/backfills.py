@@ -9,6 +9,7 @@ from collections import Counter
 
 from counterform.api.jobs import ConfiguredCollection
 from counterform.errors import CounterformError
+from counterform.options import SIGNAL_OF_INPUT
 from counterform.signals import registry
 from counterform.store import recovery
 from counterform.store.catalogue.packs import FILE_SHELVES, pack_name
@@ -18,6 +19,7 @@ from counterform.store.jobs.record import Tally
 from counterform.store.jobs.types import EXTRACT, EXTRACT_BACKFILL
 from counterform_services.extractor.chunks import CHUNK_FILES, chunks
 from counterform_services.extractor.refills import refill
+from counterform_services.extractor.signal_loader import load_signals
 from counterform_services.extractor.writes import apply_own_pack
 from counterform_services.runtime import watch_checks
 from counterform_services.runtime.work import Handled, Work
@@ -30,6 +32,8 @@ def configure(work: Work) -> Handled:
     store, job = work.store, work.job
     if job.queue != EXTRACT:
         return backfill(work)
+    if pack := store.packs.read(job.pack):
+        _refuse_if_harmful(work, tuple(pack.entries[0].options["signals"]))
     store.backfills.assign(job.collection, job.id)
     if not apply_own_pack(work):
         return None
@@ -69,8 +73,28 @@ def fill_chunk(work: Work) -> Tally:
     return tally
 
 
+def _refuse_if_harmful(work: Work, keys: SignalKeys) -> None:
+    """Raise if a model cannot be had, as every add would then fail, or if marks would be lost."""
+    load_signals(work, keys)
+    catalogue, collection, words = (
+        work.store.catalogue,
+        work.job.collection,
+        SIGNAL_OF_INPUT["text"],
+    )
+    now, then = (set(map(registry.name_of, k)) for k in (catalogue.signals(collection).kept, keys))
+    for shelf in FILE_SHELVES if words in now - then else ():
+        for records in catalogue.scan(collection, shelf, ()):
+            work.report()
+            for record in (record for record in records if record.slot.is_word_mark):
+                raise CounterformError(
+                    "invalid_option",
+                    f"signals: without {words!r}, no search could find the word mark {record.id!r}. "
+                    "Erase the collection's word marks, among its watches too, or keep that signal.",
+                )
+
+
 def _aim(work: Work) -> CollectionSignals:
-    """The collection's signals, once it has slots of its own and wants this release's versions."""
+    """Create the collection if need be, and record that it wants this release's newest versions."""
     store, collection = work.store, work.job.collection
     signals = store.catalogue.signals(collection)
     if not signals.is_founded and store.catalogue.exists(collection):
@@ -78,6 +102,7 @@ def _aim(work: Work) -> CollectionSignals:
         store.writer.found(collection, signals, first)
         signals = store.catalogue.signals(collection)
     if signals.is_founded and set(signals.newest) != set(signals.wanted):
+        load_signals(work, signals.newest)
         store.writer.record(signals_pack(collection, WANTED, signals.newest, signals.latest_pack))
         signals = store.catalogue.signals(collection)
     return signals

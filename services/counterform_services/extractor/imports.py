@@ -111,10 +111,14 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
     image = slot.image_before(pack)
     if image is None or pack in slot.file_packs():
         return put
-    keeps_image = not item.data and item.id_is_explicit and _has_image(slot)
-    if keeps_image or image == fingerprint_of(put):
+    # A row with no file updates a logo that has an image, or a word mark of just these words.
+    is_update = not item.data and item.id_is_explicit and slot.stored is not None
+    if (
+        is_update and (not slot.is_word_mark or text == slot.given_text)
+    ) or image == fingerprint_of(put):
         if item.data and text is None and slot.given_text is not None:
             return put  # its words must be read again
+        # What an earlier run of this pack applied no longer differs, but must be written again.
         own = {name: value for name, (edit, value) in slot.edits.items() if edit == pack}
         differing = {name: value for name, value in changes.items() if before.get(name) != value}
         is_own = slot.correction is not None and slot.correction[0] == pack
@@ -128,10 +132,6 @@ def _entry_for(work: Work, pack: str, item: Item, slot: Slot) -> Entry | None:
         f"A different image is stored as {item.id!r}, an id that this file has only from its name. "
         "Give the file an id of its own, or import with `replace` to replace that image.",
     )
-
-
-def _has_image(slot: Slot) -> bool:
-    return bool(slot.stored and slot.stored.image["sha256"])
 
 
 def _metadata_of_lost_file(work: Work, id: str, slot: Slot) -> dict[str, Any]:

@@ -71,7 +71,9 @@ def _refill(work: Work, pack: Pack, tally: Tally, applies_all: bool) -> set[str]
     if entries:
         work.require_memory()
         pack = replace(pack, entries=entries)
-        displaced = store.writer.apply(pack, files, work.job, keep_unreadable=True)
+        displaced = store.writer.apply(
+            pack, files, work.job, keep_unreadable=True, only_named=not applies_all
+        )
     tally.unchanged += len(complete)
     tally.added += len(files.keys() - complete - failures.keys())
     for id, error in failures.items():

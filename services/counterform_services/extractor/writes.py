@@ -49,7 +49,8 @@ def apply_own_pack(work: Work) -> bool:
         store.jobs.abandon(job, CounterformError("unavailable", "The upload was interrupted."))
         store.jobs.release(job)  # does nothing, unless a retry has just stored the pack
         return False
-    # Otherwise Redis has gone back in time, and the pack was applied and then displaced.
+    # Otherwise the pack was stored but is gone: Redis restarted from older data, and this write had
+    # already been applied, replaced and compacted.
     return True
 
 

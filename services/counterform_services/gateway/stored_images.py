@@ -112,7 +112,7 @@ def erase(call: Call[Waiting], type: str, collection: str, shelf: Shelf, id: str
         if not catalogue.has_open_writes(collection):
             if shelf == "collection":
                 catalogue.require(collection)
-            else:
+            elif not catalogue.slots(collection, shelf, [id])[0].unreadable:
                 catalogue.find(collection, shelf, id)
 
     return submit_write(call, type, collection, shelf, Entry("erase", id), might_exist)

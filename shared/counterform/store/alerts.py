@@ -40,7 +40,7 @@ class Hit(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class StoredAlert:
     id: str
-    document: dict[str, Any]  # as `Alerts.settle` writes it
+    document: dict[str, Any]  # as `AlertStore.settle` writes it
     raised: int  # a sequence
     dismissed: bool
 
@@ -165,7 +165,8 @@ class AlertStore:
                 ended.append(id)  # for good, unlike one whose logo has only left the filter
         self._record_raisings(collection, raisings)
         for shelf in _FACT_SHELVES:
-            self._writer.forget(collection, shelf, ended, pack_name(cause), job)
+            # With no lease: what a job has committed needs its alerts even if it is then canceled.
+            self._writer.forget(collection, shelf, ended, pack_name(cause), None)
         stale = set()
         for start in range(0, len(changes), BATCH):
             arguments = (value for change in changes[start : start + BATCH] for value in change)

@@ -73,7 +73,8 @@ def edit_logo(call: Call[EditRequest], collection: str, logo_id: str) -> Logo:
     text = call.options.text
     if text == "" and logo.sha256 is None:
         raise CounterformError("invalid_option", "text: a mark with no image must have words")
-    correction = {} if text is None else {"text": text}
+    is_same = (text, "given") == (logo.text, logo.text_source)
+    correction = {} if text is None or is_same else {"text": text}
     write_now(call, "edit", collection, "logos", Entry("edit", logo_id, changes, correction))
     words = {} if text is None else {"text": text or None, "text_source": "given"}
     return logo.model_copy(update={"metadata": kept, **words})

@@ -105,6 +105,10 @@ class Slot:
         return self.edited(self.stored.metadata) if self.stored else {}
 
     @property
+    def is_word_mark(self) -> bool:
+        return self.stored is not None and self.stored.image["sha256"] is None
+
+    @property
     def given_text(self) -> str | None:
         """The mark's words if a user gave them, with the put or since."""
         if self.correction:
@@ -119,6 +123,8 @@ class Slot:
     def arrived(self) -> int:
         """The sequence since which the id has had its image. Resending that changes nothing."""
         assert self.stored is not None
+        if self.correction and self.is_word_mark:  # its words are all that it is
+            return sequence_of(self._corrected_by)
         history = self._history() if self.traces else None
         return sequence_of(history[_run_start(history)].pack if history else self.stored.pack)
 
@@ -224,7 +230,8 @@ class Slot:
         needed = {start := _run_start(history)}
         if history[-1].covers_after is not None:
             needed.add(min(range(len(history)), key=lambda at: history[at].covers_after or 0))
-        # An earlier put of today's image must leave the bucket before the put that parts the two.
+        # With images A, B, A, keep B's trace while the first A's is there, or a rebuild would date
+        # the image from the first A.
         if any(trace.fingerprint == history[-1].fingerprint for trace in history[:start]):
             needed.add(start - 1)
         return {

@@ -61,17 +61,19 @@ class CatalogueWriter:
         job: JobRecord | None,
         *,
         keep_unreadable: bool = False,
+        only_named: bool = False,
     ) -> set[str]:
         """Apply a pack's entries, with the descriptions of its files by id.
 
         The put of a file that is not in `files` changes nothing, and its bytes will be removed,
-        unless `keep_unreadable` is set.
+        unless `keep_unreadable` is set. With `only_named`, only slots that still name the pack
+        change: a job that holds no pack open may outlast the tombstone of an erase.
         """
         entries = {entry.id: entry for entry in pack.entries}
 
         def change(id: str, slot: Slot, signals: CollectionSignals) -> Slot:
             entry, version = entries[id], None
-            if pack.name < signals.erased:
+            if pack.name < signals.erased or (only_named and pack.name not in slot.packs()):
                 return slot
             if entry.action == "put" and pack.shelf not in FILE_SHELVES:
                 version = Version(pack.name, entry.metadata, entry.options, {})
@@ -91,7 +93,10 @@ class CatalogueWriter:
         self.apply(pack, {}, None)
 
     def found(self, collection: str, signals: CollectionSignals, first_pack: str) -> None:
-        """Give a new collection a pack of its own, so that a rebuild finds it even when empty."""
+        """Create the collection, unless it exists.
+
+        That stores a pack with its first signals, so that a rebuild finds it even when empty.
+        """
         if not (signals.is_founded or signals.is_restoring) and first_pack >= signals.erased:
             after = pack_name(sequence_of(first_pack))
             self.record(signals_pack(collection, ITSELF, self._default_signals, after))
@@ -115,7 +120,7 @@ class CatalogueWriter:
         self._run("drop_unkept_descriptions", collection, _joined(own_slots), *kept)
 
     def forget(
-        self, collection: str, shelf: Shelf, ids: Sequence[str], before: str, job: JobRecord
+        self, collection: str, shelf: Shelf, ids: Sequence[str], before: str, job: JobRecord | None
     ) -> set[str]:
         """Drop what packs before `before` stated about these ids. No tombstone is left."""
         return self._swap(collection, shelf, ids, lambda _, slot, __: slot.since(before), job)
@@ -178,6 +183,7 @@ class CatalogueWriter:
                     displaced |= (old.packs() - new.packs()) | (old.file_packs() - new.file_packs())
                 if pack and pack.name not in (new.file_packs() if id in puts else new.packs()):
                     refused.add(pack.name)
+                # Descriptions are stored only if this pack's put is now the id's stored version.
                 is_ours = files and pack and new.stored and new.stored.pack == pack.name
                 file = files.get(id) if files and is_ours else None
                 if (new_bytes := new.to_bytes()) != (old_bytes or b"") or file:

@@ -50,7 +50,7 @@ function operations.commit(job_id, token, collection, shelf, old_own_slots, keys
     else
       redis.call('HSET', 'cf:slots:' .. place, id, slot)
     end
-    local shows = true
+    local shows = true  -- readers can see the change: something is stored, or was until now
     if stored == '1' then
       redis.call('ZADD', 'cf:ids:' .. place, 0, id)
     else

@@ -194,6 +194,7 @@ end
 -- Returns the job, its inputs and how long it waited; or nothing, if the message is of no use now.
 function operations.claim(queue, id, sent, token, worker, lease_microseconds)
   local key = job_key(id)
+  -- For each queue, when the latest message taken from it was sent. `sweep` reads it.
   redis.call('ZADD', 'cf:fronts', 'GT', sent, queue)
   local type, parent, holder, suspect, strikes, cause, pack, collection = unpack(redis.call('HMGET',
     key, 'type', 'parent', 'token', 'suspect', 'strikes', 'cause', 'pack', 'collection'))
@@ -211,6 +212,7 @@ function operations.claim(queue, id, sent, token, worker, lease_microseconds)
       redis.call('HSET', 'cf:parked', pack, id)  -- `close_pack` sends it again
       return false
     end
+    -- `suspect` is the hash of the file that the last holder was reading when it died.
     if suspect and suspect ~= '' then
       redis.call('HSET', key, 'strikes', (strikes or '') .. ' ' .. suspect, 'cause' .. suspect, cause or '')
     end

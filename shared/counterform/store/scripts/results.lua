@@ -1,7 +1,7 @@
 -- The account of what ended jobs take of Redis. jobs.lua enters each in `cf:retained` as its id, a
 -- slash and its size in bytes, scored by when it expires. jobs/results.py moves the oldest out.
 
-local function discharge(entry)
+local function deduct(entry)
   if redis.call('ZREM', 'cf:retained', entry) == 1 then
     redis.call('HINCRBY', 'cf:state', 'retained_bytes', '-' .. string.match(entry, '/(%d+)$'))
   end
@@ -10,7 +10,7 @@ end
 -- The next few entries to archive, or none if the ended jobs are within their share of the memory.
 function operations.overflow(share, bytes_without_a_limit)
   for _, entry in ipairs(redis.call('ZRANGE', 'cf:retained', 0, digits(now()), 'BYSCORE', 'LIMIT', 0, 5000)) do
-    discharge(entry)  -- it has expired by itself
+    deduct(entry)  -- it has expired by itself
   end
   local _, limit = memory_bytes()
   local allowed = limit > 0 and limit * share or tonumber(bytes_without_a_limit)
@@ -34,13 +34,13 @@ end
 function operations.archived(entry, keeps_idempotency_key)
   local id = string.match(entry, '^[^/]+')
   evict(id, keeps_idempotency_key == '1')
-  discharge(entry)
+  deduct(entry)
   return redis.call('EXISTS', 'cf:deleted:' .. id) == 1 and 'deleted'
 end
 
 function operations.delete(id)
   local size = redis.call('HGET', 'cf:job:' .. id, 'size_bytes')
-  if size then discharge(id .. '/' .. size) end
+  if size then deduct(id .. '/' .. size) end
   evict(id, false)
   redis.call('SET', 'cf:deleted:' .. id, 1, 'EX', 60)
 end
