@@ -88,8 +88,8 @@ def _refuse_if_harmful(work: Work, keys: SignalKeys) -> None:
             for record in (record for record in records if record.slot.is_word_mark):
                 raise CounterformError(
                     "invalid_option",
-                    f"signals: without {words!r}, no search could find the word mark {record.id!r}. "
-                    "Erase the collection's word marks, among its watches too, or keep that signal.",
+                    f"signals: without {words!r}, nothing could find the word mark {record.id!r}. "
+                    "Erase the word marks, among the watches too, or keep that signal.",
                 )
 
 

@@ -54,7 +54,7 @@ class Uploads:
         self._bucket.remove(_object_name(job.id, _RECEIPT))
 
     def receipts(self) -> Iterator[dict[str, Any]]:
-        """For each import that has not ended, the arguments of `JobLifecycle.create` that it needs."""
+        """For each import that has not ended, the arguments for `JobLifecycle.create`."""
         for job_id, name in self.all():
             if name == _object_name(job_id, _RECEIPT) and (data := self._bucket.get(name)):
                 yield {key: value for key, value in orjson.loads(data).items() if key != "format"}
