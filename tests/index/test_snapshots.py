@@ -65,12 +65,14 @@ def test_a_snapshot_of_0_1_0_with_a_first_stage_is_searched_through_it(
     monkeypatch.setattr(first_stage, "EXACT_UP_TO", 10)
     monkeypatch.setattr(snapshot, "MAPPED_FROM_BYTES", 1)
     before = psutil.Process().num_fds()
-    old, new = Index.open(WITH_FIRST_STAGE), Index(["shape"])
+    old, new = Index.open(WITH_FIRST_STAGE), Index.of_keys(["shape.1"])
     assert psutil.Process().num_fds() <= before + 1
     assert list(old._state.stages) == ["shape.1"]
     old.add("32", logos.description(32), {"odd": 0})
     old.save(tmp_path)
-    new.apply((f"{n}", logos.description(n), {"odd": n % 2}) for n in range(33))
+    for n in range(32):
+        new.add(f"{n}", logos.png(n), {"odd": n % 2})
+    new.add("32", logos.description(32), {"odd": 0})
     for index in (old, Index.open(tmp_path)):
         for filter in (None, {"odd": 0}):
             asked = {"query": logos.query(32, method), "limit": 5, "filter": filter}

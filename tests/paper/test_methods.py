@@ -37,7 +37,7 @@ def random_description(random):
     rows = np.zeros(bordered + corners, COMPONENT)
     rows["features"], rows["bordered_count"] = random.integers(256, size=(len(rows), 7)), bordered
     shape = logos.rows_of(logos.description(0))._replace(components=rows)
-    return Description({"shape.1": shape.to_bytes()})
+    return Description({"shape.2": shape.to_bytes()})
 
 
 @pytest.mark.parametrize("method", PAPER_METHODS)

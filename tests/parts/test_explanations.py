@@ -58,7 +58,7 @@ def test_a_white_mark_in_a_tile_is_located_and_reversed():
     place = (170 - mark.width // 2, 170 - mark.height // 2, *mark.size)
     assert found.query_region == pytest.approx(place, abs=4)
     assert pose(found) == (0, False, True)
-    assert found.summary.startswith("The inside of the query resembles the whole logo")
+    assert found.summary.startswith("The figure in the query resembles the whole logo")
 
 
 def test_an_emblem_is_located_in_the_stored_logo_and_only_its_components_are_paired():

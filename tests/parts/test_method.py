@@ -12,9 +12,9 @@ from counterform.options import SAME_MARK, MatchOptions
 from counterform.query import Query, compare, make_query
 from counterform.signals.shape.parts.affinity import QueryBatch
 from counterform.signals.shape.parts.contours import MOST_CONTOURS
+from counterform.signals.shape.parts.figures import MOST_ROWS
 from counterform.signals.shape.parts.hulls import hull_of, turns_of
 from counterform.signals.shape.parts.query import PartsQuery
-from counterform.signals.shape.parts.subsets import MOST_PARTS
 from counterform.signals.shape.parts.vectors import UNIT, turn
 from tests.index.logos import rows_of
 from tests.parts import brands
@@ -43,7 +43,7 @@ def queries():
 def test_no_score_is_above_the_ceiling_of_its_affinity(queries):
     block = block_of(queries)
     rows, starts = block.ragged("parts")
-    for query in (PartsQuery(rows_of(query)) for query in queries):
+    for query in (PartsQuery(rows_of(query), version=2) for query in queries):
         products = query.posed.vectors.astype(np.int32) @ rows["vector"].T
         each = (products - query.posed.penalties[:, None] - rows["penalty"]).max(axis=0)
         affinities = np.maximum.reduceat(each, starts[:-1])
@@ -56,7 +56,7 @@ def test_no_score_is_above_the_ceiling_of_its_affinity(queries):
 
 def test_the_ceiling_never_falls(queries):
     affinities = np.array([-(2**30), *range(-2 * UNIT, 2 * UNIT, 7), 2**30], np.int32)
-    ceilings = PartsQuery(rows_of(queries[0])).ceiling(affinities)
+    ceilings = PartsQuery(rows_of(queries[0]), version=2).ceiling(affinities)
     assert (np.diff(ceilings) >= 0).all()
     assert ceilings[-1] == 1
 
@@ -64,7 +64,7 @@ def test_the_ceiling_never_falls(queries):
 def test_a_score_depends_on_the_two_logos_alone_and_survives_storage(queries):
     logos = [Description(query.signals) for query in queries]
     chosen = np.random.default_rng(0).integers(len(logos), size=300)
-    together = PartsQuery(rows_of(queries[1])).score(block_of(queries), chosen)
+    together = PartsQuery(rows_of(queries[1]), version=2).score(block_of(queries), chosen)
     stored = Query.from_bytes(queries[1].to_bytes())
     alone = [compare(stored, Description.from_bytes(logo.to_bytes())).score for logo in logos]
     assert together.tolist() == [alone[at] for at in chosen]
@@ -117,7 +117,7 @@ def bars(*boxes):
 )
 def test_odd_pictures_take_bounded_rows_and_match_themselves(pixels):
     query = query_of(Image.fromarray(pixels))
-    assert 1 <= len(rows_of(query).parts) <= MOST_PARTS
+    assert 1 <= len(rows_of(query).parts) <= MOST_ROWS
     assert 1 <= len(rows_of(query).contours) <= MOST_CONTOURS
     assert compare(query, Description(query.signals)).score == 1
 

@@ -41,7 +41,7 @@ def warm_up(keys: Iterable[str] | None = None, *, describing: bool = True) -> No
 def _samples() -> list[bytes]:
     """Two PNGs that reach every kernel: a figure and a word on a plate, and a hatched disc."""
     plate, hatched = np.full((2, 200, 200, 3), 255, np.uint8)
-    cv2.rectangle(plate, (10, 10), (190, 190), (120, 40, 0), cv2.FILLED)
+    cv2.rectangle(plate, (10, 10), (190, 190), (180, 40, 0), cv2.FILLED)
     cv2.circle(plate, (100, 75), 35, (0, 200, 255), 14)
     cv2.putText(plate, "WARM", (35, 165), cv2.FONT_HERSHEY_SIMPLEX, 1.3, (255, 255, 255), 3)
     cv2.circle(hatched, (100, 100), 90, (0, 0, 0), cv2.FILLED)
