@@ -11,8 +11,8 @@ from counterform.description import Description, tabulate
 from counterform.options import SAME_MARK, MatchOptions
 from counterform.query import Query, compare, make_query
 from counterform.signals.shape.parts.affinity import QueryBatch
-from counterform.signals.shape.parts.contours import MOST_CONTOURS
-from counterform.signals.shape.parts.figures import MOST_ROWS
+from counterform.signals.shape.parts.contours import MOST_CONTOURS, MOST_OWN_CONTOURS
+from counterform.signals.shape.parts.figures import MOST_CONTENTS, MOST_FIGURES, MOST_ROWS
 from counterform.signals.shape.parts.hulls import hull_of, turns_of
 from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.vectors import UNIT, turn
@@ -118,7 +118,8 @@ def bars(*boxes):
 def test_odd_pictures_take_bounded_rows_and_match_themselves(pixels):
     query = query_of(Image.fromarray(pixels))
     assert 1 <= len(rows_of(query).parts) <= MOST_ROWS
-    assert 1 <= len(rows_of(query).contours) <= MOST_CONTOURS
+    of_figures = (MOST_FIGURES + MOST_CONTENTS) * (1 + MOST_OWN_CONTOURS)  # each has a heading
+    assert 1 <= len(rows_of(query).contours) <= MOST_CONTOURS + of_figures
     assert compare(query, Description(query.signals)).score == 1
 
 
