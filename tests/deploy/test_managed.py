@@ -14,7 +14,7 @@ from urllib3 import PoolManager
 from counterform.settings import PREFIX
 from counterform_services.local.machine import free_port
 from counterform_services.local.programs import REDIS, find_program
-from counterform_services.runtime import starting
+from counterform_services.runtime import startup
 from tests.deploy.compose import ROOT, Cluster
 from tests.marks import mark
 from tests.stack import Api, eventually
@@ -73,8 +73,8 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def start(cluster, monkeypatch):
     """Starts a service in this process with some settings changed. Returns what stopped it."""
-    monkeypatch.setattr(starting, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(starting, "configure_logs", lambda *_: None)
+    monkeypatch.setattr(startup, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(startup, "configure_logs", lambda *_: None)
 
     def start(**changes):
         variables = cluster.running("matcher")[0].environment
@@ -82,7 +82,7 @@ def start(cluster, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(os, "environ", variables | changed)
             try:
-                starting.run_service("matcher", lambda _: None)
+                startup.run_service("matcher", lambda _: None)
             except SystemExit as exit:
                 return str(exit)
 
