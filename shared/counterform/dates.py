@@ -34,7 +34,7 @@ _NUMERIC_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?!\d)", re.ASCII)
 _ISO_DAY_FIRST = re.compile(r"(\d{4})-(\d\d)-(\d\d)[Tt ]", re.ASCII)
 
 
-class Readings(NamedTuple):
+class DateReadings(NamedTuple):
     """A date in ISO 8601, read with the day first and with the month first.
 
     The two are equal if the spelling leaves no choice (2020-01-31, 31 Jan 2020), and one is None
@@ -53,7 +53,7 @@ class Readings(NamedTuple):
         return sorted({reading for reading in (self.day_first, self.month_first) if reading})
 
 
-def read_date(text: str, expected: bool) -> Readings | None:
+def read_date(text: str, expected: bool) -> DateReadings | None:
     """Read `text` as a date, perhaps with a time of day. Returns None if it is no date.
 
     Spellings that codes and numbers share (26.01.03, 20200131, 43861) count only if a date is
@@ -74,9 +74,9 @@ def has_shape_of_date(text: str) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def _read_date(text: str, expected: bool) -> Readings | None:
+def _read_date(text: str, expected: bool) -> DateReadings | None:
     if expected and (plain := _read_digits(text)):
-        return Readings(plain, plain)
+        return DateReadings(plain, plain)
     found = _DATE.fullmatch(text)
     if not found:
         return None
@@ -95,7 +95,7 @@ def _read_date(text: str, expected: bool) -> Readings | None:
     if suffix is None or not any(days):
         return None
     day_first, month_first = (day and day + suffix for day in days)
-    return Readings(day_first, month_first, separator.startswith("."))
+    return DateReadings(day_first, month_first, separator.startswith("."))
 
 
 def _read_digits(text: str) -> str | None:

@@ -159,4 +159,4 @@ def test_thousands_of_components_take_little_storage():
     blots = np.random.default_rng(5).random((80, 80)) < 0.3
     dots = np.kron(blots, np.pad(np.ones((5, 5), bool), (0, 3)))
     for pixels in (dots, np.random.default_rng(6).integers(0, 256, (300, 300, 3), np.uint8)):
-        assert sum(rows.nbytes for rows in describe(save(pixels)).rows.values()) < 2**14
+        assert len(describe(save(pixels)).to_bytes()) < 2**14

@@ -23,7 +23,7 @@ from counterform.files.ids import default_id, word_mark_id
 from counterform.files.members import BUFFER_BYTES, Archive, Member
 from counterform.files.pairing import Pair, pair_up
 from counterform.files.raw_archive import RawArchive
-from counterform.files.sheets import Sheet, is_sheet, read_packed_sheets
+from counterform.files.sheets import MetadataSheet, is_sheet, read_packed_sheets
 from counterform.files.tars import TarArchive, is_tar
 from counterform.files.zips import ZipArchive
 from counterform.metadata import Metadata
@@ -137,7 +137,7 @@ def plan_import(archive: BinaryIO, sheet: bytes | None, on_progress: Callable[[]
     """
     opened = _open_archive(archive, on_progress)
     members = opened.files()
-    sheets = read_packed_sheets(opened, members) if sheet is None else [Sheet(sheet)]
+    sheets = read_packed_sheets(opened, members) if sheet is None else [MetadataSheet(sheet)]
     files = [member for member in members if not is_sheet(member)]
     decode_names(files, sheets, on_progress)
     pairs = pair_up(files, sheets, on_progress)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 from counterform.files.ids import clean_path
 from counterform.files.members import Member
-from counterform.files.sheets import Sheet
+from counterform.files.sheets import MetadataSheet
 
 UNKNOWN_ENCODING = (
     "The file's name is not stored as UTF-8, and its encoding is not recorded, so its id would be "
@@ -28,7 +28,7 @@ _ENCODINGS = (
 
 
 def decode_names(
-    files: list[Member], sheets: Sequence[Sheet], on_progress: Callable[[], None]
+    files: list[Member], sheets: Sequence[MetadataSheet], on_progress: Callable[[], None]
 ) -> None:
     """Give each of `files` its true name, in place, if the CSVs show its encoding.
 
@@ -45,7 +45,7 @@ def decode_names(
 
 
 def _best_encodings(
-    names: Sequence[bytes], sheets: Sequence[Sheet], on_progress: Callable[[], None]
+    names: Sequence[bytes], sheets: Sequence[MetadataSheet], on_progress: Callable[[], None]
 ) -> list[str]:
     named_steps = {
         step

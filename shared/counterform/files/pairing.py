@@ -17,7 +17,7 @@ from typing import NamedTuple
 from counterform.errors import CounterformError
 from counterform.files.ids import clean_path, default_id
 from counterform.files.members import Member
-from counterform.files.sheets import Sheet, SheetRow
+from counterform.files.sheets import MetadataSheet, SheetRow
 from counterform.files.tables import csv_error
 
 MAX_ROWS = 3_000_000  # in all the CSVs of an import
@@ -63,7 +63,7 @@ class Pair(NamedTuple):
 
 
 def pair_up(
-    files: Sequence[Member], sheets: Sequence[Sheet], on_progress: Callable[[], None]
+    files: Sequence[Member], sheets: Sequence[MetadataSheet], on_progress: Callable[[], None]
 ) -> list[Pair]:
     """Each of `files`, in order, with each of its rows; then the rows that name no file."""
     pairing = _Pairing(on_progress)
@@ -75,8 +75,8 @@ def pair_up(
 
 
 def _files_by_sheet(
-    files: Sequence[Member], sheets: Sequence[Sheet]
-) -> Iterator[tuple[Sheet, Sequence[Member]]]:
+    files: Sequence[Member], sheets: Sequence[MetadataSheet]
+) -> Iterator[tuple[MetadataSheet, Sequence[Member]]]:
     """A CSV that was sent describes every file, and a packed one those below its own folder."""
     ordered = sorted(files, key=_full_path) if any(sheet.member for sheet in sheets) else files
     for sheet in sheets:
@@ -100,7 +100,7 @@ class _Pairing:
         self._rows_of_other_sheets: dict[str, SheetRow] = {}
         self._rows_that_may_mean: dict[str, SheetRow] = {}
 
-    def add_sheet(self, sheet: Sheet, files: Sequence[Member]) -> None:
+    def add_sheet(self, sheet: MetadataSheet, files: Sequence[Member]) -> None:
         finder = _FileFinder(files, sheet, self._on_progress)
         unmatched, any_paired = [], False
         without_files: dict[tuple[str | None, ...], SheetRow] = {}  # a mere repeat is dropped
@@ -182,7 +182,7 @@ class _FileFinder:
     """Finds the file that a row of `sheet` means, among the `files` that the sheet describes."""
 
     def __init__(
-        self, files: Sequence[Member], sheet: Sheet, on_progress: Callable[[], None]
+        self, files: Sequence[Member], sheet: MetadataSheet, on_progress: Callable[[], None]
     ) -> None:
         self._files = files
         self._on_progress = on_progress

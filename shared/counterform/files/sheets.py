@@ -32,7 +32,7 @@ _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")  # how Excel saves one of 12 d
 
 
 class SheetRow(NamedTuple):
-    sheet: "Sheet"
+    sheet: "MetadataSheet"
     line: int
     file: str
     id: str | None
@@ -63,7 +63,7 @@ class SheetRow(NamedTuple):
         return f"Line {self.line} of {self.sheet.name}"
 
 
-class Sheet:
+class MetadataSheet:
     """A CSV whose header has been found. `member` is its file, if it was packed in the archive."""
 
     def __init__(self, data: bytes, member: Member | None = None) -> None:
@@ -152,7 +152,7 @@ def is_sheet(member: Member) -> bool:
     return member.path.rpartition("/")[2].lower() == SHEET_NAME
 
 
-def read_packed_sheets(archive: Archive, members: Sequence[Member]) -> list[Sheet]:
+def read_packed_sheets(archive: Archive, members: Sequence[Member]) -> list[MetadataSheet]:
     """Every `metadata.csv` among `members`. One that cannot be read fails the import."""
     packed = [member for member in members if is_sheet(member)]
     if (size_bytes := sum(member.size_bytes for member in packed)) > MAX_PACKED_BYTES:
@@ -161,7 +161,7 @@ def read_packed_sheets(archive: Archive, members: Sequence[Member]) -> list[Shee
             f"The archive holds {size_bytes:,} bytes of {SHEET_NAME}; the limit is "
             f"{MAX_PACKED_BYTES:,}. Split the import.",
         )
-    sheets: dict[str, Sheet] = {}
+    sheets: dict[str, MetadataSheet] = {}
     column_count = 0
     for member in packed:
         if (folder := member.full_path.rpartition("/")[0]) in sheets:
@@ -170,7 +170,7 @@ def read_packed_sheets(archive: Archive, members: Sequence[Member]) -> list[Shee
         data = archive.read(member, MAX_PACKED_BYTES) if member.size_bytes or member.defect else b""
         if isinstance(data, CounterformError):
             raise CounterformError(data.code, f"{member.full_path}: {data.detail}")
-        sheets[folder] = Sheet(data, member)
+        sheets[folder] = MetadataSheet(data, member)
         column_count += sheets[folder].width
         if column_count > MAX_PACKED_COLUMNS:
             detail = f"The archive's CSVs have over {MAX_PACKED_COLUMNS:,} columns in all."

@@ -29,7 +29,7 @@ _LOGOS_PER_CELL = 64
 _SAMPLES_PER_CELL = 32
 
 
-class Cells:
+class InvertedFile:
     """The centroids of the cells, which all the blocks of an index share."""
 
     def __init__(self, centres: NDArray[np.int8], trained_on: int) -> None:

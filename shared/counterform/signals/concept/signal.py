@@ -10,7 +10,7 @@ from counterform.artwork import Artwork
 from counterform.options import Box, MatchOptions
 from counterform.results import Comparison, Explanation
 from counterform.signals.concept import scores, towers
-from counterform.signals.concept.first_stage import Cells
+from counterform.signals.concept.first_stage import InvertedFile
 from counterform.signals.concept.projection import shipped
 from counterform.signals.concept.rows import CERTAIN, ROW, read_row
 from counterform.signals.concept.scores import Evidence
@@ -20,7 +20,7 @@ from counterform.signals.interface import Beat, Scored, Signal, SignalBlock
 _ROWS_AT_ONCE = 16_384
 
 
-class Concept(Signal[Rows, Cells]):
+class Concept(Signal[Rows, InvertedFile]):
     """A prepared query is an array of one row, and a block has the column `rows`.
 
     Only describing needs the model. Storing, scoring and explaining do not.
@@ -75,7 +75,9 @@ class Concept(Signal[Rows, Cells]):
     def unpack(self, block: SignalBlock, logo: int) -> bytes:
         return block.columns["rows"][logo : logo + 1].tobytes()
 
-    def merge(self, blocks: Sequence[SignalBlock], stage: Cells | None, beat: Beat) -> Pieces:
+    def merge(
+        self, blocks: Sequence[SignalBlock], stage: InvertedFile | None, beat: Beat
+    ) -> Pieces:
         for block in blocks:
             for first in range(0, len(block.alive), _ROWS_AT_ONCE):
                 beat()
@@ -84,17 +86,19 @@ class Concept(Signal[Rows, Cells]):
         if stage:
             yield from stage.filed(blocks, beat)
 
-    def train(self, blocks: Sequence[SignalBlock], stage: Cells | None, beat: Beat) -> Cells | None:
-        return Cells.suited_to(blocks, stage, beat)
+    def train(
+        self, blocks: Sequence[SignalBlock], stage: InvertedFile | None, beat: Beat
+    ) -> InvertedFile | None:
+        return InvertedFile.suited_to(blocks, stage, beat)
 
-    def restore(self, columns: Columns) -> tuple[Columns, Cells | None]:
-        return {**columns, "rows": columns["rows"].view(ROW)}, Cells.from_columns(columns)
+    def restore(self, columns: Columns) -> tuple[Columns, InvertedFile | None]:
+        return {**columns, "rows": columns["rows"].view(ROW)}, InvertedFile.from_columns(columns)
 
     def shortlist(
         self,
         query: Rows,
         blocks: Sequence[SignalBlock],
-        stage: Cells | None,
+        stage: InvertedFile | None,
         limit: int | None,
         min_score: float,
     ) -> list[Scored]:
