@@ -75,7 +75,7 @@ class Combination:
 
         That is one which shares no deciding signal with the query, or only words that score 0.
         """
-        rows = {
+        rows: dict[str, Scores] = {
             name: row for name, row in zip(self.names, scores, strict=True) if name in self.held
         }
         if WORDS in rows:
@@ -86,7 +86,8 @@ class Combination:
         look = look_of(rows.get(SHAPE, absent), rows.get(CONCEPT, absent))
         combined = self._joined(look, rows)
         unlike = np.nan_to_num(1 - rows.get(COLOUR, absent))
-        return np.maximum(combined - _COLOUR * unlike, _grade_of(combined)[0]).astype(np.float32)
+        floor = _grade_of(combined)[0]
+        return np.asarray(np.maximum(combined - _COLOUR * unlike, floor), np.float32)
 
     def carrier(self, scores: Scores) -> int | None:
         """The row of the signal that gives the reason, from one logo's column of scores."""
@@ -119,9 +120,10 @@ class Combination:
         return {name: max(score, 1e-6 * (name == WORDS)) for name, score in least.items()}
 
     def _words(self, words: ArrayLike) -> Values:
+        words = np.asarray(words, np.float64)
         if SHAPE in self.held or CONCEPT in self.held:
             return np.asarray(np.interp(words, *_WORDS_BESIDE_A_PICTURE))
-        return np.asarray(words, np.float64)
+        return words
 
     def _joined(self, look: Values, rows: Mapping[str, ArrayLike]) -> Values:
         """The score before colour, from the look and the other signals' scores, by name."""
@@ -143,7 +145,7 @@ def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> 
     shape, concept = np.asarray(shape, np.float64), np.asarray(concept, np.float64)
     figure = np.interp(
         as_figure(shape, concept, weights),
-        (0, *weights.figure_strengths, as_figure(np.ones(()), np.ones(()), weights)),
+        (0, *weights.figure_strengths, float(as_figure(np.ones(()), np.ones(()), weights))),
         (0, *FIGURE_SCORES, 1),
     )
     # Two doubts, such as a shared letter and a vague likeness, do not make the same figure.
@@ -157,7 +159,7 @@ def look_of(shape: ArrayLike, concept: ArrayLike, weights: Weights = FITTED) -> 
     # A turned or striped copy may mean nothing to the network, so shape alone can decide.
     decided = np.interp(shape, (weights.decisive - 0.2, weights.decisive, 1), (0, SAME_MARK, 0.96))
     look = np.maximum(np.maximum(figure, likeness), decided)
-    return np.where(np.isnan(shape + concept), np.fmax(shape, concept), look)
+    return np.asarray(np.where(np.isnan(shape + concept), np.fmax(shape, concept), look))
 
 
 def as_figure(shape: Values, concept: Values, weights: Weights) -> Values:
