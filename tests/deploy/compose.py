@@ -15,6 +15,7 @@ from pathlib import Path
 import orjson
 import yaml
 
+from counterform.models import models_folder
 from counterform_services.local.child import Child, stop_together
 from counterform_services.local.machine import LOOPBACK, free_port
 from counterform_services.local.programs import MINIO, REDIS, find_program
@@ -73,6 +74,8 @@ class Container(Child):
         super().__init__(self.root.name, launch, self.environment, self.root)
 
     def _translate(self, text):
+        if text == "/opt/models":
+            return str(models_folder())
         if text.startswith("/opt/"):
             return str(ROOT / "deploy" / Path(text).name)
         for server in self._cluster.running("redis") + self._cluster.running("minio"):
