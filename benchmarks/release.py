@@ -3,7 +3,7 @@
     python -m benchmarks.release OTHER_PYTHON LOGOS [--every N] [--count N]
 
 OTHER_PYTHON is the Python of a checkout of an earlier release, from 0.1.0 on. LOGOS holds gallery/
-and queries/truth.csv. Both sides use `shape` alone, and take turns so that they meet the same
+and queries/truth.csv. Both sides use `shape.1` alone, and take turns so that they meet the same
 machine. Descriptions, lists, scores and explanations must be equal to the bit, or it exits with 1.
 Times are each side's own CPU time, without the child that decodes large or unusual files.
 """
@@ -94,8 +94,8 @@ def compare(
 
     race.run(None, ("apply", "gallery", 0, len(real)))
     sample = queries[::SAMPLE_EVERY]
-    race.run("duplicates", ("duplicates", "gallery", None))
-    race.run("duplicates", ("duplicates", "gallery", 0.5))
+    for min_score in (0.8, 0.5):  # with none, what counts as a copy depends on the release
+        race.run("duplicates", ("duplicates", "gallery", min_score))
     race.search("search, default method", "gallery", queries)
     for method in ("parts", *PAPER_METHODS):
         race.search(f"search, `{method}`", "gallery", sample, method=method)
