@@ -68,6 +68,32 @@ def test_each_folder_has_its_own_csv(run):
     assert stored(run) == {"2": {"status": "live"}, "a.png": {"owner": "Acme"}}
 
 
+@pytest.mark.parametrize("bolt", ["bolt", "bolt/logo.png", "bolt.zip"])
+def test_a_file_of_the_same_name_replaces_a_logo_only_on_request(run, collection, bolt):
+    write({"acme/logo.png": mark(1), "acme/metadata.csv": "file,owner\nlogo.png,Acme\n"})
+    write({"bolt/logo.png": mark(2), "bolt.zip": zipped({"logo.png": mark(2)})})
+    run("add", "acme")
+    acme = run("logos", "get", "logo.png", "--json")
+
+    refusal = run("add", bolt, code=1).stderr
+    assert "(id_taken)" in refusal
+    assert "--replace" in refusal
+    assert run("logos", "get", "logo.png", "--json") == acme
+
+    result = run("add", bolt, "--replace")
+    assert result.stdout == f"Added 1 logo to {collection} (1 replaced); 0 unchanged, 0 failed.\n"
+    assert run("logos", "get", "logo.png", "--json")["sha256"] != acme["sha256"]
+
+
+def test_an_explicit_id_replaces_and_a_csv_sets_only_its_own_columns(run):
+    write({"first.csv": "file,id,owner,status\n1.png,007,Acme,live\n"})
+    write({"second.csv": "file,id,status,note\n2.png,007,,redrawn\n"})
+    run("add", "logos/1.png", "--csv", "first.csv")
+    result = run("add", "logos/2.png", "--csv", "second.csv", "--json")
+    assert (result["added"], result["replaced"]) == (1, 1)
+    assert stored(run) == {"007": {"owner": "Acme", "note": "redrawn"}}
+
+
 def test_options_for_one_image_lose_no_image_and_no_metadata(run, collection):
     write({"acme/logo.png": mark(1), "bolt/logo.png": mark(2)})
     run("add", "acme/logo.png", "--metadata", '{"owner": "Acme"}')
