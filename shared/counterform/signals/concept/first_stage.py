@@ -14,11 +14,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from counterform.arrays import Columns, Pieces, Positions, Ragged, group, owners, read_only
+from counterform.arrays import Pieces, Positions, Ragged, group, owners, read_only
 from counterform.signals import centroids
-from counterform.signals.centroids import Packed
 from counterform.signals.concept.rows import DIMENSIONS
 from counterform.signals.interface import Beat, SignalBlock
+from counterform.signals.quantizer import CoarseQuantizer
 
 # A search scores about this many logos, so with no more than this it is exact.
 LOGOS_SCORED = 30_000
@@ -29,13 +29,10 @@ _LOGOS_PER_CELL = 64
 _SAMPLES_PER_CELL = 32
 
 
-class InvertedFile:
-    """The centroids of the cells, which all the blocks of an index share."""
+class InvertedFile(CoarseQuantizer):
+    """Files each logo's vector in its nearest cell, and picks the cells for a query."""
 
-    def __init__(self, centres: NDArray[np.int8], trained_on: int) -> None:
-        self._centres = centres  # (cells, DIMENSIONS)
-        self._packed = Packed(centres)
-        self._trained_on = trained_on  # how many logos the index then had
+    dimensions = DIMENSIONS
 
     @classmethod
     def suited_to(
@@ -43,22 +40,12 @@ class InvertedFile:
     ) -> Self | None:
         """`current`, unless the logos are now too many to scan or have doubled since training."""
         size = sum(block.size for block in blocks)
-        if size <= (2 * current._trained_on if current else LOGOS_SCORED):
+        if not cls._needs_training(current, size, LOGOS_SCORED):
             return current
         count = min(size // _LOGOS_PER_CELL, _MOST_CELLS)
         random, share = np.random.default_rng(0), count * _SAMPLES_PER_CELL / size
         samples = [_vectors(b)[b.positions[random.random(b.size) < share]] for b in blocks]
         return cls(centroids.train(random.permutation(np.concatenate(samples)), count, beat), size)
-
-    @classmethod
-    def from_columns(cls, saved: Columns) -> Self | None:
-        if "centroids" not in saved:
-            return None
-        return cls(saved["centroids"].reshape(-1, DIMENSIONS), int(saved["trained_on"][0]))
-
-    @property
-    def columns(self) -> Columns:
-        return {"centroids": self._centres.ravel()}
 
     def filed(self, blocks: Sequence[SignalBlock], beat: Beat) -> Pieces:
         """The columns listed above, for the blocks' living logos put end to end."""
@@ -91,7 +78,7 @@ class InvertedFile:
 
     def _cells_of(self, block: SignalBlock, beat: Beat) -> NDArray[np.int32]:
         """The cell of each logo in the block, living or not."""
-        if block.columns.get("trained_on") != self._trained_on:
+        if not self._has_filed(block):
             return centroids.nearest(self._packed, _vectors(block), beat=beat)[:, 0]
         cells = np.empty(len(block.alive), np.int32)
         cells[block.columns["cells"]] = owners(block.columns["cells.starts"])

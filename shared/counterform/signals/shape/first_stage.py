@@ -18,16 +18,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from counterform.arrays import Columns, Pieces, Ragged, Scattered, new_positions, owners, starts_of
+from counterform.arrays import Pieces, Ragged, Scattered, new_positions, owners, starts_of
 from counterform.signals import centroids
-from counterform.signals.centroids import Packed
 from counterform.signals.interface import Beat, SignalBlock
+from counterform.signals.quantizer import CoarseQuantizer
 from counterform.signals.shape import cell_scan, columns
 from counterform.signals.shape.layout import MAX_ROWS
 from counterform.signals.shape.parts.affinity import Candidates
 from counterform.signals.shape.parts.query import PartsQuery
 from counterform.signals.shape.parts.rows import PART
-from counterform.signals.shape.parts.vectors import DIMENSIONS, Stored
+from counterform.signals.shape.parts.vectors import DIMENSIONS
 
 # Scanning up to this many logos takes little longer than the first stage does.
 EXACT_UP_TO = 20_000
@@ -38,13 +38,10 @@ _SAMPLES_PER_CELL = 24
 _ROWS_AT_ONCE = 65_536
 
 
-class Cells:
-    """The centroids of the cells, which all the blocks of an index share."""
+class Cells(CoarseQuantizer):
+    """Files every vector of a logo in its nearest cell, and picks the cells for a query."""
 
-    def __init__(self, centroids: Stored, trained_on: int) -> None:
-        self._centroids = centroids  # (cells, DIMENSIONS)
-        self._packed = Packed(centroids)
-        self._trained_on = trained_on  # how many logos the index then had
+    dimensions = DIMENSIONS
 
     @classmethod
     def suited_to(
@@ -52,7 +49,7 @@ class Cells:
     ) -> Self | None:
         """`current`, unless the logos are now too many to scan or have doubled since training."""
         size = sum(block.size for block in blocks)
-        if size <= (2 * current._trained_on if current else EXACT_UP_TO):
+        if not cls._needs_training(current, size, EXACT_UP_TO):
             return current
         count = min(size // _LOGOS_PER_CELL, _MOST_CELLS)
         random = np.random.default_rng(0)
@@ -64,16 +61,6 @@ class Cells:
             )
         sample = random.permutation(np.concatenate(samples))
         return cls(centroids.train(sample, count, beat), size)
-
-    @classmethod
-    def from_columns(cls, saved: Columns) -> Self | None:
-        if "centroids" not in saved:
-            return None
-        return cls(saved["centroids"].reshape(-1, DIMENSIONS), int(saved["trained_on"][0]))
-
-    @property
-    def columns(self) -> Columns:
-        return {"centroids": self._centroids.ravel()}
 
     def filed(self, blocks: Sequence[SignalBlock], beat: Beat) -> Pieces:
         """The column `parts` of the blocks' living logos, filed, and the columns listed above."""
@@ -118,7 +105,7 @@ class Cells:
 
     def _cells_of(self, block: SignalBlock, beat: Beat) -> NDArray[np.uint16]:
         """The cell of each row in the block's column `parts`."""
-        if block.columns.get("trained_on") == self._trained_on:
+        if self._has_filed(block):
             return owners(block.columns["cells.starts"]).astype(np.uint16)
         vectors = block.columns["parts"]["vector"]
         return centroids.nearest(self._packed, vectors, beat=beat)[:, 0].astype(np.uint16)
